@@ -1,0 +1,1 @@
+"""Reviewing text, images and documents for bias."""
