@@ -14,7 +14,7 @@ from fairness_core.data.reading import Source
 from fairness_core.data.reading.schema import schema_options
 from fairness_core.engine.analyses import NARROW, requested
 from fairness_core.engine.auditor import Auditor
-from fairness_core.engine.inputs import Inputs
+from fairness_core.engine.inputs import ROW_ROLES, Inputs
 from fairness_core.engine.result import FIXED_TABLES, AuditResult
 from fairness_core.errors import InputError, Problems
 from fairness_core.metrics.metric import Metric
@@ -81,8 +81,8 @@ def audit(
 ) -> Audit:
     """Audit a table or a file. The options are those of `fairness audit`, and win over the `spec` file's.
 
-    `model`, `train`, `attributes` and `challenger_model` also take objects. `metric`, `performance` and
-    `custom_metrics` take metrics made with `count_metric` or `mean_metric`. `check` takes functions too.
+    `model`, `train`, `baseline`, `attributes` and `challenger_model` also take objects. `check` takes functions
+    too. `metric`, `performance` and `custom_metrics` take metrics made with `count_metric` or `mean_metric`.
     """
     full, inputs = prepare(data, spec=spec, **options)
     _check_destinations(list(full.output), full)
@@ -150,7 +150,7 @@ def spec_of(options: dict[str, Any]) -> AuditSpec:
 def _take_objects(options: dict[str, Any]) -> dict[str, Any]:
     """Move what a spec cannot hold out of the options."""
     objects: dict[str, Any] = {}
-    for name in ("data", "train", "attributes", "model"):
+    for name in (*ROW_ROLES, "model"):
         if not isinstance(options.get(name, ""), str | Path):
             objects[name] = given = options.pop(name)
             if isinstance(given, pd.DataFrame):
@@ -200,4 +200,4 @@ def _check_gate_files(spec: AuditSpec, spec_file: str | Path | None) -> None:
 
 def _input_files(spec: AuditSpec) -> list[Path]:
     inputs = [spec.data, spec.train, spec.model, spec.attributes, spec.roles, *spec.challenger_model]
-    return [path for path in inputs if path]
+    return [path for path in (*inputs, spec.baseline, *spec.rules) if path]

@@ -4,6 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
+import pandas as pd
+
+from fairness_core.analysis.importance_columns import importance_columns
 from fairness_core.analysis.scorer import Scorer
 from fairness_core.data.columns import GROUP_OPTIONS, SYSTEM_OPTIONS, named_columns
 from fairness_core.data.dataset import Dataset
@@ -22,7 +25,7 @@ def no_progress(fraction: float, text: str) -> None:
 
 @dataclass(frozen=True)
 class Study:
-    """`training()` and `challengers()` read and score only when called.
+    """`training()`, `challengers()` and `baseline()` read and score only when called.
 
     Training rows all have an outcome, and their `decision` is that outcome. Their groups are numbered on their
     own, so match them by name; an attribute that the training file lacks is absent.
@@ -34,6 +37,7 @@ class Study:
     scorer: Scorer | None = None
     training: Callable[[], Dataset | None] = lambda: None
     challengers: Callable[[], dict[str, Dataset]] = dict
+    baseline: Callable[[], pd.DataFrame | None] = lambda: None
     progress: Progress = no_progress
 
     @property
@@ -54,4 +58,5 @@ class Study:
         if self.scorer:
             return list(self.scorer.model.columns(self.dataset.frame))
         taken = named_columns(self.spec, (*SYSTEM_OPTIONS, *GROUP_OPTIONS, "weight", "id"))
+        taken += importance_columns(self.dataset.frame, self.spec)
         return [name for name in self.dataset.frame.columns if name not in taken]

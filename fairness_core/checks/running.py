@@ -13,6 +13,7 @@ from fairness_core.checks import custom
 from fairness_core.checks.context import Context
 from fairness_core.checks.outcome import Job, unevaluated
 from fairness_core.checks.profiles import profile_of
+from fairness_core.data.reading import Source
 from fairness_core.data.reading.names import column_key
 from fairness_core.errors import NotApplicable, Problems, listed
 from fairness_core.spec.audit_spec import AuditSpec
@@ -46,11 +47,15 @@ class _Planned:
         return f"{self.title}: {self.job.attribute}" if self.job.attribute else self.title
 
 
-def has_only_defaults(spec: AuditSpec, functions: Sequence[custom.CustomCheck]) -> bool:
-    return not (spec.check or spec.profile or spec.fail_on or functions)
+def has_only_defaults(
+    spec: AuditSpec, functions: Sequence[custom.CustomCheck], rules: Sequence[Source]
+) -> bool:
+    return not (spec.check or spec.profile or spec.fail_on or functions or rules)
 
 
-def run_checks(context: Context, functions: Sequence[custom.CustomCheck] = ()) -> Findings:
+def run_checks(
+    context: Context, functions: Sequence[custom.CustomCheck] = (), rules: Sequence[Source] = ()
+) -> Findings:
     """Every name is looked up before any check runs, so that all mistakes are reported at once."""
     problems, planned = Problems(), []
     for check in _asked(context):

@@ -39,7 +39,7 @@ from fairness_core.spec.options.report import ReportOptions
 from fairness_core.spec.options.running import RunOptions
 from fairness_core.spec.options.statistics import StatisticsOptions
 
-_OUTPUT = {*RunOptions.model_fields, *ReportOptions.model_fields, *CheckOptions.model_fields}
+_OUTPUT = {*RunOptions.model_fields, *ReportOptions.model_fields, *CheckOptions.model_fields, "format"}
 _MEASURING = set(AuditSpec.model_fields) - _OUTPUT | {"seed"}
 _CHECKING = _MEASURING | {"check", "profile", "fail_on", "keep_small_groups"}
 # Options that only some analyses read, so that changing one restarts no other.
@@ -92,7 +92,7 @@ class Auditor(Loader):
         Without "checks" among them, the `checks` table is either complete or empty, never partial.
         """
         asked = requested(spec) if analyses is None else analyses
-        has_checks = CHECKS in asked or has_only_defaults(spec, self.inputs.custom_checks)
+        has_checks = CHECKS in asked or has_only_defaults(spec, self.inputs.custom_checks, self.inputs.rules)
         # Checks come first, so that a mistake in one is reported before the slow analyses.
         names = [CHECKS] * has_checks + [name for name in ANALYSES if name in asked]
         study, metrics = self.study(spec), self.findings("metrics", spec)
@@ -120,7 +120,13 @@ class Auditor(Loader):
             references = choose_references(dataset, criteria)
         problems.raise_any()
         return Study(
-            dataset, criteria, references, scorer, lambda: self.training(spec), lambda: self.challengers(spec)
+            dataset,
+            criteria,
+            references,
+            scorer,
+            lambda: self.training(spec),
+            lambda: self.challengers(spec),
+            lambda: self.baseline(spec),
         )
 
     def _cut_at_the_median(self, spec: AuditSpec, problems: Problems) -> AuditSpec:
@@ -134,7 +140,7 @@ class Auditor(Loader):
     def _checks(self, spec: AuditSpec, progress: Progress) -> Findings:
         study = replace(self.study(spec), progress=progress)
         context = Context(study, lambda name: self.findings(name, spec, progress))
-        found = run_checks(context, self.inputs.custom_checks)
+        found = run_checks(context, self.inputs.custom_checks, self.inputs.rules)
         if profile := profile_of(study.spec):
             from fairness_core.checks.profiles.tables import profile_findings
 

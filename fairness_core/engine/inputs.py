@@ -14,6 +14,7 @@ from fairness_core.metrics.metric import Metric
 from fairness_core.spec.audit_spec import AuditSpec
 
 Rows: TypeAlias = Source | pd.DataFrame
+ROW_ROLES = ("data", "train", "attributes", "baseline")
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Inputs:
     trusted: bool = False
     custom_metrics: tuple[Metric, ...] = ()
     custom_checks: tuple[CustomCheck, ...] = ()
+    baseline: Rows | None = None
+    rules: tuple[Source, ...] = ()
 
     @classmethod
     def of(cls, spec: AuditSpec, **objects: Any) -> "Inputs":
@@ -39,9 +42,8 @@ class Inputs:
                 return Source.of(path) if path else None
             return None
 
-        found: dict[str, Any] = {
-            name: opened(getattr(spec, name)) for name in ("data", "train", "attributes")
-        }
+        found: dict[str, Any] = {name: opened(getattr(spec, name)) for name in ROW_ROLES}
+        found["rules"] = tuple(map(opened, spec.rules))
         # A scoring command reads its own model file, which may be a folder.
         found["model"] = None if spec.model_command else opened(spec.model)
         found["challengers"] = (*map(opened, spec.challenger_model), *objects.pop("challengers", ()))
@@ -55,8 +57,9 @@ class Inputs:
         return cls(**{**found, **objects}, trusted=True)
 
     def by_role(self) -> list[tuple[str, Any]]:
-        given = [(role, getattr(self, role)) for role in ("data", "model", "train", "attributes")]
+        given = [(role, getattr(self, role)) for role in ("data", "model", *ROW_ROLES[1:])]
         given += [("challenger", model) for model in self.challengers]
+        given += [("rules", source) for source in self.rules]
         return [(role, item) for role, item in given if item is not None]
 
 

@@ -41,7 +41,9 @@ class Loader:
 
     def __init__(self, inputs: Inputs, narrow: bool = False) -> None:
         self.inputs = inputs
-        self._narrow = narrow and inputs.model is None and not inputs.challengers
+        # A decision table may ask for the drift of any column.
+        reads_any = inputs.challengers or (inputs.rules and inputs.baseline is not None)
+        self._narrow = narrow and inputs.model is None and not reads_any
         self._memo = Memo()
 
     def table(self, spec: AuditSpec) -> LoadedTable:
@@ -87,6 +89,13 @@ class Loader:
             return None
         return self._memo.get("training", self._key(spec), lambda: self._build_training(train, spec))
 
+    def baseline(self, spec: AuditSpec) -> pd.DataFrame | None:
+        rows = self.inputs.baseline
+        if rows is None:
+            return None
+        key = key_of(spec, _READING | {"id", "baseline_sheet"})
+        return self._memo.get("baseline", key, lambda: self._other_rows(rows, spec, "baseline_sheet"))
+
     def challengers(self, spec: AuditSpec) -> dict[str, Dataset]:
         return self._memo.get("challengers", self._key(spec), lambda: self._build_challengers(spec))
 
@@ -114,19 +123,24 @@ class Loader:
         key = key_of(spec, _READING | _SCORING | coding) + repr(scorer.has_rule)
         return self._memo.get("predictions", key, lambda: scorer.predictions(frame))
 
-    def _build_training(self, train: Rows, spec: AuditSpec) -> Dataset:
+    def _other_rows(self, rows: Rows, spec: AuditSpec, sheet: str) -> pd.DataFrame:
+        """With the restricted attributes, if these rows have the key. `sheet` names their sheet's option."""
         # A sheet or header row chosen for the data says nothing about another file.
-        reading = spec.model_copy(update={"sheet": spec.train_sheet, "header_row": None})
+        reading = spec.model_copy(update={"sheet": getattr(spec, sheet), "header_row": None})
         try:
-            frame = _read(train, reading, None, None).frame
+            frame = _read(rows, reading, None, None).frame
         except InputError as error:
-            renamed = (replace(p, option="train_sheet") if p.option == "sheet" else p for p in error.problems)
+            renamed = (replace(p, option=sheet) if p.option == "sheet" else p for p in error.problems)
             raise InputError.of(renamed) from None
         present = {column_key(name) for name in frame.columns}
         keys = [key.partition("=")[0] for key in spec.join_key] or [spec.id or ""]
         if self.inputs.attributes is not None and all(column_key(key) in present for key in keys):
-            frame = join_attributes(frame, self.inputs.attributes, spec).frame
-            present = {column_key(name) for name in frame.columns}
+            return join_attributes(frame, self.inputs.attributes, spec).frame
+        return frame
+
+    def _build_training(self, train: Rows, spec: AuditSpec) -> Dataset:
+        frame = self._other_rows(train, spec, "train_sheet")
+        present = {column_key(name) for name in frame.columns}
 
         def has(*names: str | None) -> bool:
             return all(name and column_key(name) in present for name in names)

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from fairness_core.errors import InputError, Problem, Problems, listed
 from fairness_core.spec.options.checks import CheckOptions
 from fairness_core.spec.options.columns import ColumnOptions
+from fairness_core.spec.options.drift import DriftOptions
 from fairness_core.spec.options.explanation import ExplanationOptions
 from fairness_core.spec.options.groups import GroupOptions
 from fairness_core.spec.options.judging import JudgingOptions
@@ -50,6 +51,7 @@ class AuditSpec(
     MitigationOptions,
     ExplanationOptions,
     CheckOptions,
+    DriftOptions,
     ReportOptions,
 ):
     """Every option of an audit. Build it with `of`, which applies the preset and explains mistakes."""
