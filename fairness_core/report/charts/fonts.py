@@ -20,6 +20,14 @@ def font_folders() -> list[Path]:
     return [Path(str(folder)) for folder in folders]
 
 
+@cache
+def typst_fonts() -> Any:
+    """The machine's own fonts are a last resort, for scripts that the packaged ones lack."""
+    import typst
+
+    return typst.Fonts(include_embedded_fonts=False, font_paths=font_folders())
+
+
 def text_width(text: str, size: float) -> float:
     """The width of the widest line, in the units of `size`."""
     return size * max(_ems(line) for line in printable(text).split("\n"))

@@ -1,5 +1,6 @@
 """The report as GitHub-flavoured Markdown."""
 
+import base64
 import re
 from collections.abc import Iterator, Sequence
 
@@ -20,12 +21,11 @@ from fairness_core.report import palette
 from fairness_core.report.printable import one_line, printable
 from fairness_core.report.writers.appendix import with_appendix
 from fairness_core.report.writers.cells import (
-    NO_PICTURE,
-    chart_as_table,
     numeric_columns,
     sign_off_table,
     signed,
 )
+from fairness_core.report.writers.chart_tables import rows_table
 
 _SYNTAX = re.compile(r"[\\`*\[\]~$|#]|(?<![^\W_])_|_(?![^\W_])|^[-+](?![\d.])")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)](?: |$))")
@@ -42,13 +42,19 @@ def inert(text: str) -> str:
 
 
 def markdown_bytes(document: Document) -> bytes:
+    """Pictures are held at the end of the file, so that the source reads as text."""
+    pictures: list[bytes] = []
     parts = [f"# {inert(document.title)}", inert(document.subtitle)]
     for section in with_appendix(document):
-        parts += [f"## {inert(section.title)}", *_parts(section.blocks, 3)]
+        parts += [f"## {inert(section.title)}", *_parts(section.blocks, 3, pictures)]
+    parts += [
+        f"[picture-{number}]: data:image/png;base64,{base64.b64encode(png).decode()}"
+        for number, png in enumerate(pictures, 1)
+    ]
     return ("\n\n".join(filter(None, parts)) + "\n").encode()
 
 
-def _parts(blocks: Sequence[Block], level: int) -> Iterator[str]:
+def _parts(blocks: Sequence[Block], level: int, pictures: list[bytes]) -> Iterator[str]:
     inner = level
     for block in blocks:
         match block:
@@ -78,11 +84,23 @@ def _parts(blocks: Sequence[Block], level: int) -> Iterator[str]:
             case Table():
                 yield from (_marked(block.title, "**"), _table(block), _marked(block.caption, "*"))
             case Chart():
-                table = chart_as_table(block)
-                yield from (_marked(block.title, "**"), _table(table) if table else f"*{NO_PICTURE}*")
+                yield from _chart(block, pictures)
             case Details():
                 yield _heading(block.title, inner)
-                yield from _parts(block.blocks, inner + 1)
+                yield from _parts(block.blocks, inner + 1, pictures)
+
+
+def _chart(chart: Chart, pictures: list[bytes]) -> Iterator[str]:
+    """The figures follow the picture, which some sites do not show."""
+    from fairness_core.report.writers.pictures import chart_pngs
+
+    yield _marked(chart.title, "**")
+    for png in chart_pngs(chart):
+        pictures.append(png)
+        yield f"![Chart: {inert(chart.title)}][picture-{len(pictures)}]"
+    if table := rows_table(chart):
+        yield _table(table)
+    yield _marked(chart.caption, "*")
 
 
 def _heading(text: str, level: int) -> str:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from functools import cache
 from typing import Any
 
 import typst
@@ -21,7 +20,7 @@ from fairness_core.blocks import (
     Verdict,
 )
 from fairness_core.report import palette
-from fairness_core.report.charts.fonts import FAMILIES, font_folders, text_width
+from fairness_core.report.charts.fonts import FAMILIES, text_width, typst_fonts
 from fairness_core.report.charts.paper import chart_svgs
 from fairness_core.report.printable import one_line, wrapped
 from fairness_core.report.writers import pdf_tables
@@ -70,7 +69,7 @@ def pdf_bytes(document: Document, paper: str) -> bytes:
         ],
     }
     compiler = typst.Compiler(
-        TEMPLATES / "report.typ", font_paths=_fonts(), sys_inputs={"report": json.dumps(data)}
+        TEMPLATES / "report.typ", font_paths=typst_fonts(), sys_inputs={"report": json.dumps(data)}
     )
     return compiler.compile(format="pdf")  # type: ignore[return-value]
 
@@ -83,12 +82,6 @@ def _kept_together(items: list[Json]) -> list[Json]:
         noted = following[:1] == ["caption"] and item["kind"] in ("chart", "sign-off")
         item["sticky"] = noted or (leads and item["kind"] in ("finding", "verdict", "body", "caption"))
     return items
-
-
-@cache
-def _fonts() -> typst.Fonts:
-    """The machine's own fonts are a last resort, for scripts that the packaged ones lack."""
-    return typst.Fonts(include_embedded_fonts=False, font_paths=font_folders())
 
 
 class _Page:

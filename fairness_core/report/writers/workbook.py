@@ -1,4 +1,4 @@
-"""The report as an Excel workbook: a sheet for each section, then one for each data table.
+"""The report as an Excel workbook: a sheet for each section, one of plotted points, and one for each table.
 
 Figures are stored as numbers at full precision. Text is only ever written as text, so nothing can run.
 """
@@ -36,12 +36,12 @@ from fairness_core.errors import InputError
 from fairness_core.report import palette
 from fairness_core.report.printable import length, one_line, printable
 from fairness_core.report.writers.cells import (
-    NO_PICTURE,
-    chart_as_table,
     numeric_columns,
     sign_off_table,
     signed,
 )
+from fairness_core.report.writers.chart_tables import plotted_tables, rows_table
+from fairness_core.report.writers.pictures import chart_pngs, height_in_points
 
 _FORMATS = {
     "count": "#,##0",
@@ -65,18 +65,25 @@ _ROLES: dict[str, dict[str, Any]] = {
 }
 _PROSE_COLUMNS, _FIRST_WIDTH, _WIDTH = 7, 36, 15
 _MOST_ROWS = 1_048_576
+_ROW_POINTS = 15
+_PLOTTED = "Chart figures"
 
 
 def xlsx_bytes(document: Document, tables: Mapping[str, pd.DataFrame]) -> bytes:
     output = io.BytesIO()
     with xlsxwriter.Workbook(output, {"in_memory": True, "remove_timezone": True}) as book:
         book.set_properties({"title": one_line(document.title)})
+        plotted: list[Block] = []
         for index, section in enumerate(document.sections):
             sheet = _Sheet(book, section.title)
-            sheet.cells.hide_gridlines(2)
-            sheet.prose(section.title if index else document.title, **_HEADING | {"font_size": 16})
+            sheet.title(section.title if index else document.title)
             sheet.prose("" if index else document.subtitle, **_SOFT)
             sheet.blocks(section.blocks)
+            plotted += [Text(section.title, "heading"), *sheet.plotted] if sheet.plotted else []
+        if plotted:
+            sheet = _Sheet(book, _PLOTTED)
+            sheet.title(_PLOTTED)
+            sheet.blocks(plotted)
         for name, frame in tables.items():
             _Sheet(book, name).frame(frame)
     return output.getvalue()
@@ -86,6 +93,8 @@ class _Sheet:
     def __init__(self, book: xlsxwriter.Workbook, title: str) -> None:
         self.book, self.row = book, 0
         self.styles: dict[tuple, Any] = {}
+        # Too long to stand under their pictures.
+        self.plotted: list[Table] = []
         name = stem = re.sub(r"[\[\]:*?/\\']", " ", one_line(title))[:31].strip() or "Sheet"
         taken = {"history", *(sheet.name.lower() for sheet in book.worksheets())}
         for repeat in range(1, len(taken) + 1):
@@ -94,6 +103,12 @@ class _Sheet:
         self.cells = book.add_worksheet(name)
         self.cells.set_column(0, 0, _FIRST_WIDTH)
         self.cells.set_column(1, 120, _WIDTH)
+
+    def title(self, text: str) -> None:
+        self.cells.hide_gridlines(2)
+        self.cells.set_landscape()
+        self.cells.fit_to_pages(1, 0)
+        self.prose(text, **_HEADING | {"font_size": 16})
 
     def style(self, **looks: Any) -> Any:
         key = tuple(looks.items())
@@ -148,13 +163,23 @@ class _Sheet:
                 case SignOff():
                     self.table(sign_off_table(block))
                 case Chart():
-                    if table := chart_as_table(block):
-                        self.table(table)
-                    else:
-                        self.prose(f"{block.title}. {NO_PICTURE}", **_SOFT)
+                    self.chart(block)
                 case Details():
                     self.prose(block.title, **_HEADING)
                     self.blocks(block.blocks)
+
+    def chart(self, chart: Chart) -> None:
+        self.prose(chart.title, bold=True)
+        for png in chart_pngs(chart):
+            picture = {"image_data": io.BytesIO(png), "description": one_line(chart.title)}
+            self.cells.insert_image(self.row, 0, "chart.png", picture)
+            self.row += math.ceil(height_in_points(png) / _ROW_POINTS)
+        plotted = plotted_tables(chart)
+        self.plotted += plotted
+        pointer = f" Its figures are on the sheet “{_PLOTTED}”." if plotted else ""
+        self.prose(f"{chart.caption}{pointer}".strip(), **_SOFT)
+        if table := rows_table(chart):
+            self.table(table)
 
     def table(self, table: Table) -> None:
         """A column with intervals is followed by two more, for their ends."""

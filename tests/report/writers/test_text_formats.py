@@ -1,3 +1,4 @@
+import base64
 import csv
 import html
 import io
@@ -10,10 +11,11 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from PIL import Image
 from pypdf import PdfReader
 from python_calamine import CalamineWorkbook
 
-from fairness_core.blocks import Document, Number, Section, Table, Text
+from fairness_core.blocks import Axis, Chart, Document, Grid, Line, Number, Points, Section, Table, Text
 from fairness_core.errors import InputError
 from fairness_core.report.writers import EXTENSIONS, csv_bytes, render
 from tests.report import gallery
@@ -34,7 +36,8 @@ def sheets(document, tables=None):
 
 def test_markdown_shows_hostile_names_as_text():
     page = MARKDOWN.render(render(gallery.document(gallery.HOSTILE_NAMES), ".md").decode())
-    assert not {"img", "script", "a", "b"} & set(re.findall(r"<(\w+)", page))
+    assert not {"script", "a", "b"} & set(re.findall(r"<(\w+)", page))
+    assert set(re.findall(r"<img ([^,>]*)", page)) == {'src="data:image/png;base64'}
     cells = {html.unescape(cell).replace("\u200b", "") for cell in re.findall("<td>(.*?)</td>", page)}
     assert cells >= set(gallery.HOSTILE_NAMES)
 
@@ -57,6 +60,29 @@ def test_markdown_gives_the_figures_of_a_chart_of_rows():
     assert "| Women | −12.0 pts (−15.0 to −9.0) | −4.0 pts (−6.0 to −2.0) |" in text
 
 
+def test_every_chart_has_its_picture_in_markdown_and_in_the_workbook():
+    charts = gallery.charts(gallery.NAMES)
+    page = MARKDOWN.render(render(of_blocks(*charts), ".md").decode())
+    shown = re.findall(r'<img src="data:image/png;base64,(.*?)" alt="Chart: (.*?)"', page)
+    assert [title for _, title in shown] == [chart.title for chart in charts]
+    pictures = {base64.b64decode(data) for data, _ in shown}
+    assert all(len(Image.open(io.BytesIO(png)).getcolors()) > 10 for png in pictures)
+    with zipfile.ZipFile(io.BytesIO(render(of_blocks(*charts), ".xlsx"))) as book:
+        assert {book.read(part) for part in book.namelist() if part.endswith(".png")} == pictures
+
+
+def test_the_workbook_gives_the_figures_of_curves_swarms_and_surfaces():
+    layers = [
+        Line([0.1, 0.2], [0.3, 0.4], "Women", interval=([0.25, 0.35], [0.5, 0.6])),
+        Grid([1, 2, 3], [10, 20], [[5, 6, 7], [8, 9, 0]], "Accuracy", look="filled"),
+    ]
+    swarm = Points([-1.5], ["income"], shade=[0.75], shade_label="Value")
+    charts = Chart("Curve", Axis("Score"), Axis("Rate"), layers), Chart("Swarm", Axis(), Axis(), [swarm])
+    rows = [[cell for cell in row if cell != ""] for row in sheets(of_blocks(*charts))["Chart figures"]]
+    for row in (["Women", 0.2, 0.4, 0.35, 0.6], ["Score", 1, 2, 3], [20, 8, 9, 0], [-1.5, "income", 0.75]):
+        assert row in rows
+
+
 def test_workbook_holds_real_numbers_with_interval_ends_in_their_own_columns():
     row = ["A", Number(0.123456, "percent", 0.1, 0.15), Number(2.5, "ratio", 1.5, None), Number(None)]
     rows = sheets(of_blocks(Table("", ["Group", "Rate", "Ratio", "Other"], [row])))["Only"]
@@ -68,7 +94,7 @@ def test_workbook_holds_no_formula_or_link():
     document, tables = gallery.document(names), {"=[a]/b": pd.DataFrame({"=A1": names})}
     with zipfile.ZipFile(io.BytesIO(render(document, ".xlsx", tables))) as book:
         assert not any(re.search(b"<f[ >]|<hyperlink", book.read(part)) for part in book.namelist())
-    *_, metrics, data = sheets(document, tables).values()
+    _, metrics, _, data = sheets(document, tables).values()
     assert data == [["=A1"], *([name] for name in names)]
     assert {row[0] for row in metrics} >= set(names)
 
@@ -76,7 +102,7 @@ def test_workbook_holds_no_formula_or_link():
 def test_data_sheets_keep_types_and_never_take_a_section_name():
     frame = pd.DataFrame({"n": [1, 2], "gap": [-0.5, np.nan], "ratio": [np.inf, 1], "small": [True, False]})
     found = sheets(gallery.document(), {"metrics": frame})
-    assert list(found) == ["Summary", "Metrics", "metrics data"]
+    assert list(found) == ["Summary", "Metrics", "Chart figures", "metrics data"]
     assert found["metrics data"][1:] == [[1, -0.5, "∞", True], [2, "", 1, False]]
 
 
