@@ -10,9 +10,10 @@ from fairness_core.errors import NotApplicable
 from fairness_core.models.runtime.inspection import library_of
 
 
-def own_importances(estimator: Any, frame: pd.DataFrame) -> dict[str, float]:
-    """A derived column's importance is shared among the inputs that move it.
+def own_importances(estimator: Any, frame: pd.DataFrame) -> dict[str, np.ndarray]:
+    """By input: the model's own figure and then, for a forest, each tree's.
 
+    A derived column's importance is shared among the inputs that move it.
     Coefficients are multiplied by their column's standard deviation, so that units do not decide the rank.
     """
     final = split_pipeline(estimator)[1]
@@ -22,9 +23,18 @@ def own_importances(estimator: Any, frame: pd.DataFrame) -> dict[str, float]:
     if not len(used):
         raise NotApplicable("The model gives no feature any importance.")
     matrix, moved = read_rows(estimator, frame, used)
-    values = values[used] * (np.nanstd(matrix, axis=0) if is_linear else 1)
+    values = np.array([values, *_of_each_tree(final)])[:, used] * (
+        np.nanstd(matrix, axis=0) if is_linear else 1
+    )
     sharers = np.maximum(np.sum(list(moved.values()), axis=0), 1)
-    return {name: float((values / sharers)[columns].sum()) for name, columns in moved.items()}
+    return {name: (values / sharers)[:, columns].sum(axis=1) for name, columns in moved.items()}
+
+
+def _of_each_tree(final: Any) -> list[np.ndarray]:
+    """Only a forest's trees are independent draws. A booster's each mend the last one's errors."""
+    if library_of(final) != "sklearn" or not hasattr(final, "bootstrap"):
+        return []
+    return [tree.feature_importances_ for tree in final.estimators_ if tree.tree_.node_count > 1]
 
 
 def _of_trees(final: Any) -> np.ndarray:

@@ -4,11 +4,13 @@ import joblib
 import numpy as np
 import pytest
 from lightgbm import LGBMClassifier
+from scipy import stats
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from xgboost import XGBClassifier
 
 from fairness_core import InputError
+from tests.builders import measured
 from tests.checks.kit import applicants, checked, fitted
 
 ROWS = applicants()
@@ -115,3 +117,33 @@ def test_probable_groups_are_shuffled_too():
     model = LogisticRegression(max_iter=500).fit(rows[["a", "debt"]], rows["actual"])
     row = of(model, "perturbation max_ratio=1.1", rows, protected=[], membership={"likely": ["a", "b"]})
     assert (row["passed"], row["evaluated"]) == (False, True)
+
+
+def importances(model, rows=ROWS, **options):
+    result = measured(rows, model=model, decision=None, check=["importance by=model"], **options)
+    picture = result.to_dict()["details"]["checks"]["pictures"].popitem()[1]
+    return {dot["label"].partition(" ")[2]: dot for dot in picture["dots"]}, picture["caption"]
+
+
+def test_refits_give_the_spread_of_models_fitted_on_fresh_samples():
+    def income_share(seed):
+        rows = applicants(seed=seed)
+        model = fitted(rows)
+        effects = np.abs(model[-1].coef_[0]) * model[0].transform(ROWS).std(axis=0)
+        return effects[1] / effects.sum()
+
+    spread = np.std([income_share(seed) for seed in range(1, 31)], ddof=1)
+    dots, caption = importances(BIASED, train=ROWS)
+    reach = (dots["income"]["high"] - dots["income"]["low"]) / 2
+    assert 0.5 < reach / stats.t.ppf(0.975, 9) / spread < 2 and "10 refits" in caption
+
+
+def test_without_training_rows_a_forest_has_the_interval_of_its_trees_and_others_have_none():
+    model = fitted(ROWS, final=RandomForestClassifier(10, max_depth=4, random_state=0))
+    trees = [tree.feature_importances_[1] for tree in model[-1].estimators_]
+    dots, caption = importances(model)
+    expected = stats.ttest_1samp(trees, 0).confidence_interval()
+    assert (dots["income"]["low"], dots["income"]["high"]) == pytest.approx(expected)
+    assert "10 trees" in caption
+    dots, caption = importances(BIASED)
+    assert dots["income"]["low"] is None and "give the training rows" in caption
