@@ -48,8 +48,11 @@ SEED = 4
 _HOME_DISTRICTS = {"White": "Northfield", "Hispanic": "Southgate", "Black": "Eastbrook", "Asian": "Westhill"}
 
 
-def applications(random: RandomState, count: int) -> tuple[pd.DataFrame, np.ndarray]:
-    """The applications, and each one's true log-odds of repayment, which no protected attribute affects."""
+def applications(random: RandomState, count: int, career_break: int = 0) -> tuple[pd.DataFrame, np.ndarray]:
+    """The applications, and each one's true log-odds of repayment, which no protected attribute affects.
+
+    `career_break` is taken off women's months in the job.
+    """
     rows = people(random, count, "application_id")
     steadiness, prudence, means = random.standard_normal((3, count))
     income = 52_000 * np.exp(0.42 * means)
@@ -57,7 +60,7 @@ def applications(random: RandomState, count: int) -> tuple[pd.DataFrame, np.ndar
     debt = np.clip(0.32 - 0.04 * prudence + random.normal(0, 0.09, count), 0.02, 0.8)
     credit = 680 + 44 * prudence + 24 * steadiness + random.normal(0, 22, count)
     months = 58 + 18 * steadiness + random.normal(0, 7, count)
-    months -= CAREER_BREAK_MONTHS * (rows[BIASED_ATTRIBUTE] == HARMED_GROUP).to_numpy()
+    months -= career_break * (rows[BIASED_ATTRIBUTE] == HARMED_GROUP).to_numpy()
     anywhere = random.choice([*_HOME_DISTRICTS.values(), "Central"], count)
     at_home = random.random_sample(count) < 0.84
 
@@ -90,7 +93,7 @@ def generate() -> Generated:
     from sklearn.linear_model import LogisticRegression
 
     random = RandomState(SEED)
-    rows, log_odds = applications(random, AUDIT_ROWS + TRAINING_ROWS)
+    rows, log_odds = applications(random, AUDIT_ROWS + TRAINING_ROWS, CAREER_BREAK_MONTHS)
     rows["repaid"] = happens(random, logistic(log_odds)).astype(int)
     for column, share in {"annual_income": 0.02, "housing": 0.01, "ethnicity": 0.015}.items():
         rows[column] = with_blanks(random, rows[column], share)

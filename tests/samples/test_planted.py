@@ -55,6 +55,8 @@ def test_the_command_finds_the_planted_group_and_no_other(name, folder):
     assert result["rows"]["used"] == result["rows"]["read"] == len(pd.read_csv(folder / f"{name}.csv"))
     found = primary_rows(result).query("verdict == 'outside' and certain == True")
     assert set(zip(found["attribute"], found["group"], strict=True)) == {PLANTED[name]}
+    scanned = [row["subgroup"] for row in result.get("subgroups", [])]
+    assert all(attribute in text for text in scanned for attribute in PLANTED[name][0].split(" & "))
 
 
 def test_the_manual_lists_every_sample_with_its_size(folder):
