@@ -68,6 +68,7 @@ def show_gate() -> None:
         with settings:
             kinds = ["four_fifths", *(check.kind for check in page.spec.check)]
             titles = {VERDICT: "The verdict"} | {kind: title_and_purpose(kind)[0] for kind in kinds}
+            titles |= {"decision_table": "Decision tables"} if page.workspace.uploads("rules") else {}
             controls.many("fail_on", titles, titles, placeholder="The verdict and every check")
             controls.flag("certain_only")
     with outcome:

@@ -7,13 +7,15 @@ from typing import Any
 import streamlit as st
 
 from fairness_core.engine.analyses import ANALYSES
-from fairness_core.engine.saved import EXTENSION, TABLE_ROLES, saved_bytes
+from fairness_core.engine.inputs import ROW_ROLES
+from fairness_core.engine.saved import EXTENSION, saved_bytes
 from fairness_core.report.export import exported
 from fairness_core.report.outline import first_page
 from fairness_core.ui.controls import Controls
 from fairness_core.ui.downloads import REPORTS, file_stem, spec_toml
 from fairness_core.ui.draw import draw
 from fairness_core.ui.forms.report import report_form, with_latest_text
+from fairness_core.ui.forms.verifying import verify_earlier
 from fairness_core.ui.page import open_page
 
 PAPERS = {"a4": "A4", "letter": "US Letter"}
@@ -53,7 +55,7 @@ def report(extension: str) -> bytes:
 
 
 def saved_audit() -> bytes:
-    tables = {role: source for role in TABLE_ROLES if with_rows and (source := workspace.file(role))}
+    tables = {role: source for role in ROW_ROLES if with_rows and (source := workspace.file(role))}
     latest = with_latest_text(page, result)
     kept = replace(latest, spec=latest.spec.model_copy(update={"row_details": with_rows}))
     return saved_bytes(kept, options(), tables)
@@ -69,7 +71,8 @@ with keeping:
     with saving:
         st.markdown("**Keep it, or hand it to a colleague**")
         st.caption(
-            "One file of choices, results and notes. Open it on the Data page. It never holds the model."
+            "One file of choices, results and notes. Open it on the Data page. "
+            "It never holds the model or a decision table."
         )
         with_rows = not saved and st.checkbox("Also include the rows, with their protected attributes")
         page.download("Saved audit", saved_audit, stem + EXTENSION, "application/octet-stream")
@@ -81,6 +84,8 @@ with keeping:
         page.download(
             "Spec (TOML)", lambda: spec_toml(result, options(), operator), f"{stem}.toml", "application/toml"
         )
+    with st.container(border=True):
+        verify_earlier(page)
 
 with preview:
     st.subheader("Its first page", anchor=False)

@@ -20,14 +20,13 @@ EXTENSION = ".fairness"
 MAX_JSON_BYTES = 128 * 1024**2
 
 _CONTENTS = "audit.json"
-# No model is ever held: it could be a pickle.
-TABLE_ROLES = ("data", "train", "attributes")
 
 
 class _Contents(BaseModel):
     version: Literal[1]
     options: dict[str, Any]
-    tables: dict[Literal["data", "train", "attributes"], str]
+    # No model is ever held: it could be a pickle.
+    tables: dict[Literal["data", "train", "attributes", "baseline"], str]
     result: dict[str, Any]
 
 

@@ -7,6 +7,7 @@ open in the restricted loader. Only the caller can name a command, an interprete
 import math
 import shutil
 import tempfile
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
@@ -30,12 +31,30 @@ _OPTION_OF_ROLE = {
     "model": "model",
     "train": "train",
     "attributes": "attributes",
+    "baseline": "baseline",
     "challenger": "challenger_model",
+    "rules": "rules",
 }
+_SEVERAL = {"challenger": "challengers", "rules": "rules"}
+# Each recorded input, and the file that stands for it.
+_Found = list[tuple[dict[str, Any], Source]]
 _NOT_FINDINGS = ("schema", "spec", "provenance", "notices", "contents", "metrics")
 # What these did is already in the spec, or changes no figure.
 NOT_NEEDED = {"output", "roles", "logo", "junit", "summary", "profile_file"}
-_NAMING_COLUMNS = ("name", "attribute", "class", "group", "reference", "metric", "form", "method", "feature")
+_NAMING_COLUMNS = (
+    "name",
+    "attribute",
+    "class",
+    "group",
+    "reference",
+    "metric",
+    "form",
+    "method",
+    "feature",
+    "column",
+    "bin",
+    "decision",
+)
 
 
 @dataclass(frozen=True)
@@ -71,32 +90,86 @@ class Verification:
 
 def verify(source: Source, given: Mapping[str, Any], progress: Progress = no_progress) -> Verification:
     """`given` are the caller's own options, such as `data` or `model_command`."""
-    saved = open_stored(source)
-    if not isinstance(saved, SavedAudit):
-        raise InputError(f"{source.name} is a model card.", "Verify the saved audit or the JSON result.")
-    stored = saved.result
-    options = stored.spec.model_dump(mode="json")
-    safe = {name: value for name, value in options.items() if not option_detail(name, "operator_only")}
-    withheld = [name for name in stored.spec.model_dump(exclude_defaults=True) if name not in safe]
-    _require_scorer(withheld, given)
+    saved, spec = _opened(source, given)
     with tempfile.TemporaryDirectory() as folder:
         with reading(source):
             found = _find_files(source, saved, AuditSpec.of(**given), Path(folder))
-            files = [FileCheck(entry["role"], file.name, _state(entry, file)) for entry, file in found]
-            expected = stored.to_dict()
-            not_rerun = [] if given.get("check_file") else _drop_custom_checks(expected)
-            analyses = [CHECKS, *map(str, stored.analyses)]
-        # The gate changes no figure, and may name a check that is not rerun.
-        spec = AuditSpec.of(**{**safe, **given, "fail_on": None})
-        sources = {entry["role"]: file for entry, file in found if entry["role"] != "challenger"}
-        challengers = tuple(file for entry, file in found if entry["role"] == "challenger")
-        inputs = Inputs.of(spec.changed(challenger_model=None), **sources, challengers=challengers)
-        rerun = Auditor(inputs).result(spec, analyses, progress)
+        inputs = Inputs.of(spec.changed(challenger_model=None, rules=None), **_by_field(found))
+        return _rerun(source, saved.result, spec, inputs, found, given, progress)
+
+
+def verify_against(
+    source: Source, at_hand: Inputs, given: Mapping[str, Any], progress: Progress = no_progress
+) -> Verification:
+    """For a visitor to a server: only the files `at_hand` are read, and none is trusted more than it was."""
+    saved, spec = _opened(source, given)
+    problems, found = Problems(), []
+    with reading(source):
+        for entry, option, count in _recorded(saved.result):
+            files = [file for role, file in at_hand.by_role() if role == entry["role"]]
+            same = [file for file in files if file.sha256 == entry["sha256"]]
+            if chosen := same or files[count - 1 :]:
+                found.append((entry, chosen[0]))
+            else:
+                problems.add(f"That audit also read {entry['name']}.", "Supply the file.", option)
+        problems.raise_any()
+        inputs = Inputs(**_by_field(found), trusted=at_hand.trusted)
+    return _rerun(source, saved.result, spec, inputs, found, given, progress)
+
+
+def _opened(source: Source, given: Mapping[str, Any]) -> tuple[SavedAudit, AuditSpec]:
+    saved = open_stored(source)
+    if not isinstance(saved, SavedAudit):
+        raise InputError(f"{source.name} is a model card.", "Verify the saved audit or the JSON result.")
+    _require_scorer(_withheld(saved.result), given)
+    options = saved.result.spec.model_dump(mode="json")
+    safe = {name: value for name, value in options.items() if not option_detail(name, "operator_only")}
+    # The gate changes no figure, and may name a check that is not rerun.
+    return saved, AuditSpec.of(**{**safe, **given, "fail_on": None})
+
+
+def _withheld(stored: AuditResult) -> list[str]:
+    chosen = stored.spec.model_dump(exclude_defaults=True)
+    return [name for name in chosen if option_detail(name, "operator_only")]
+
+
+def _recorded(stored: AuditResult) -> Iterator[tuple[dict[str, Any], str, int]]:
+    """Each input, the option that supplies it, and its place among those of its role, from 1."""
+    seen = Counter[str]()
+    for entry in stored.provenance["inputs"]:
+        if option := _OPTION_OF_ROLE.get(entry["role"]):
+            seen[option] += 1
+            yield entry, option, seen[option]
+
+
+def _by_field(found: _Found) -> dict[str, Any]:
+    fields: dict[str, Any] = {entry["role"]: file for entry, file in found if entry["role"] not in _SEVERAL}
+    for role, name in _SEVERAL.items():
+        fields[name] = tuple(file for entry, file in found if entry["role"] == role)
+    return fields
+
+
+def _rerun(
+    source: Source,
+    stored: AuditResult,
+    spec: AuditSpec,
+    inputs: Inputs,
+    found: _Found,
+    given: Mapping[str, Any],
+    progress: Progress,
+) -> Verification:
+    with reading(source):
+        files = [FileCheck(entry["role"], file.name, _state(entry, file)) for entry, file in found]
+        expected = stored.to_dict()
+        not_rerun = [] if inputs.custom_checks else _drop_custom_checks(expected)
+        analyses = [CHECKS, *map(str, stored.analyses)]
+    rerun = Auditor(inputs).result(spec, analyses, progress)
     actual = rerun.to_dict()
     # A table that only a later version writes is no difference, but a fixed one that was emptied is.
     names = [name for name in dict.fromkeys([*expected, *FIXED_TABLES]) if name not in _NOT_FINDINGS]
     pairs = [pair for name in names for pair in _pairs((name,), expected[name], actual.get(name))]
-    ignored = [name for name in withheld if name not in (*given, *NOT_NEEDED, *_OPTION_OF_ROLE.values())]
+    supplied = {*given, *NOT_NEEDED, *_OPTION_OF_ROLE.values()}
+    ignored = [name for name in _withheld(stored) if name not in supplied]
     differences = [pair for pair in pairs if not _equal(pair.stored, pair.rerun)]
     return Verification(files, len(pairs), differences, ignored, not_rerun, stored, rerun)
 
@@ -119,17 +192,12 @@ def _require_scorer(withheld: list[str], given: Mapping[str, Any]) -> None:
             )
 
 
-def _find_files(
-    source: Source, saved: SavedAudit, given: AuditSpec, folder: Path
-) -> list[tuple[dict[str, Any], Source]]:
+def _find_files(source: Source, saved: SavedAudit, given: AuditSpec, folder: Path) -> _Found:
     """The caller's file; else the copy in the saved audit; else the best of those at hand."""
-    problems, found, seen = Problems(), [], []
-    for entry in saved.result.provenance["inputs"]:
+    problems, found = Problems(), []
+    for entry, option, count in _recorded(saved.result):
         role = entry["role"]
-        if (option := _OPTION_OF_ROLE.get(role)) is None:
-            continue
-        seen.append(role)
-        own, recorded = (_nth(getattr(spec, option), seen.count(role)) for spec in (given, saved.result.spec))
+        own, recorded = (_nth(getattr(spec, option), count) for spec in (given, saved.result.spec))
         with problems.gather():
             if own:
                 found.append((entry, Source.of(own)))

@@ -46,4 +46,5 @@ def model_name(card: Mapping[CardField, str]) -> str:
 
 
 def input_title(role: str) -> str:
-    return "Training rows" if role == "train" else role.replace("_", " ").capitalize()
+    titles = {"train": "Training rows", "rules": "Decision table"}
+    return titles.get(role, role.replace("_", " ").capitalize())

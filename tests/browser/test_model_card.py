@@ -42,5 +42,7 @@ def test_what_is_typed_reaches_the_card_the_report_and_the_saved_audit(visitor, 
 
     saved = visitor.download("Saved audit", tmp_path)
     assert main(["verify", str(saved)]) == 0
+    visitor.main.locator(".st-key-verify input[type=file]").set_input_files(saved)
+    visitor.main.get_by_text("The numbers still match").wait_for()
     assert main(["card", str(saved), "--output", str(tmp_path / "card.md")]) == 0
     assert "Any loan." in (tmp_path / "card.md").read_text(encoding="utf-8")

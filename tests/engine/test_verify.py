@@ -9,10 +9,12 @@ import joblib
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from fairness_core import audit
+from fairness_core import InputError, audit
 from fairness_core.cli.main import main
 from fairness_core.data.reading import Source
+from fairness_core.engine.inputs import Inputs
 from fairness_core.engine.saved import saved_bytes
+from fairness_core.engine.verify import verify_against
 from fairness_core.samples import sample_options
 from tests.builders import ROLES, measured, scored_rows
 
@@ -188,3 +190,14 @@ def test_a_stored_file_cannot_grant_trust_or_name_code(stored, verify, tmp_path)
     )
     assert verify(stored)[0] == BAD_INPUT
     assert not list(tmp_path.glob("ran*"))
+
+
+def test_a_visitor_is_verified_against_their_own_files_and_never_the_servers(stored, tmp_path):
+    ROWS.assign(decided=ROWS["actual"]).to_csv(tmp_path / "other.csv", index=False)
+    same, other = (Inputs(Source.of(tmp_path / name)) for name in ("rows.csv", "other.csv"))
+    assert verify_against(Source.of(stored), same, {}).matches
+    found = verify_against(Source.of(stored), other, {})
+    assert found.differences and found.files[0].state == "changed"
+    measured(tmp_path / "rows.csv", train=tmp_path / "rows.csv", output=stored)
+    with pytest.raises(InputError, match=r"also read rows\.csv"):
+        verify_against(Source.of(stored), same, {})

@@ -27,6 +27,11 @@ from fairness_core.report.sections import profile
 from fairness_core.spec.check_kinds import KINDS, title_and_purpose
 
 MAX_CHARTS = 60
+_SUPPLIED = {
+    "custom": "Custom checks are the analyst's own code, and their reasons are its words.",
+    "decision_table": "Decision tables run as they were written. A matching rule whose “passes” is false is "
+    "a failure, with the rule's own reason.",
+}
 
 
 def sections(result: AuditResult) -> list[Section]:
@@ -107,9 +112,7 @@ def _limits(picture: dict[str, Any]) -> list[Band]:
 
 def _method(kinds: list[str]) -> list[str]:
     points = [": ".join(title_and_purpose(kind)) for kind in KINDS if kind in kinds]
-    points += ["Custom checks are the analyst's own code, and their reasons are its words."] * (
-        "custom" in kinds
-    )
+    points += [text for kind, text in _SUPPLIED.items() if kind in kinds]
     return [
         *points,
         "A result follows the estimate, and a figure exactly on its limit passes. It is certain when the "
