@@ -7,6 +7,17 @@ from fairness_core import audit
 
 ROLES = {"protected": ["group"], "target": "actual", "decision": "decided", "positive_is": "favourable"}
 _CELLS = {"tp": (1, 1), "fp": (0, 1), "fn": (1, 0), "tn": (0, 0), "yes": (np.nan, 1), "no": (np.nan, 0)}
+# A worked example, checked with scipy: hired and applied. The last group's race is unknown.
+HIRING = {
+    "White": (412, 797),
+    "Hispanic": (204, 408),
+    "Black": (170, 390),
+    "Pacific Islander": (52, 119),
+    "Asian": (302, 616),
+    "Native American": (18, 41),
+    "Two or more races": (96, 213),
+    "": (100, 250),
+}
 
 
 def rows_from_counts(**groups):
@@ -18,6 +29,10 @@ def rows_from_counts(**groups):
         for _ in range(n)
     ]
     return pd.DataFrame(rows, columns=["group", "actual", "decided"])
+
+
+def hiring_rows(counts=HIRING):
+    return rows_from_counts(**{name: {"yes": hired, "no": n - hired} for name, (hired, n) in counts.items()})
 
 
 def scored_rows(size=600, seed=0, groups=("a", "b", "c")):

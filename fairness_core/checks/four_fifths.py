@@ -10,7 +10,7 @@ from fairness_core.checks.context import Context
 from fairness_core.checks.outcome import Job, Outcome, Picture, beside, limit_text, unevaluated
 from fairness_core.checks.readings import left_out, readings_of
 from fairness_core.data.groups import Attribute
-from fairness_core.errors import NotApplicable
+from fairness_core.errors import NotApplicable, listed
 from fairness_core.metrics.compare import MIN_CASES, compare, widest_pair
 from fairness_core.metrics.measure import measure
 from fairness_core.metrics.metric import RATIO, Estimates, Tolerance
@@ -40,16 +40,22 @@ def _evaluate(limit: float, context: Context, attribute: Attribute) -> Outcome:
     unjudged = [r for r in readings if r is not lowest and r is not highest and not r.is_judged(MIN_CASES)]
     states = {r.label: "failing" for r in readings if fails and r.value < floor}
     states |= {r.label: "unjudged" for r in unjudged}
+    small = [r.label for r in (lowest, highest) if not r.is_judged(MIN_CASES)]
     reason = (
         f"The favourable rate is {formatted(lowest.value, 'percent')} for {lowest.label} and "
         f"{formatted(highest.value, 'percent')} for {highest.label}: a ratio of "
         f"{beside(Number(value, 'ratio', low, high), limit)}, {'below' if fails else 'not below'} the limit of "
         f"{limit_text(limit, 'ratio')}. {left_out(unjudged, MIN_CASES)}"
-    )
+    ).strip()
+    if small:
+        reason += (
+            f" With under {MIN_CASES} cases, {listed(small, quote=False)} counts only because the whole interval "
+            "is on that side of the limit."
+        )
     dots = [reading.dot(confidence, states.get(reading.label, "plain")) for reading in readings]
     picture = Picture(metric.title, "percent", dots, floor, highest.value, "Allowed, from the highest group")
     certain = _is_certain(estimates, attribute, limit, confidence, fails)
-    return Outcome(not fails, reason.strip(), certain, lowest.group, value, low, high, limit, picture)
+    return Outcome(not fails, reason, certain, lowest.group, value, low, high, limit, picture)
 
 
 def _is_certain(

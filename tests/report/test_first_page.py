@@ -12,7 +12,8 @@ from pypdf import PdfReader
 from fairness_core.report.advice import advice, certainty_text
 from fairness_core.report.affected import affected_text
 from fairness_core.report.export import exported
-from tests.builders import measured, rows_from_counts
+from fairness_core.report.outline import first_page
+from tests.builders import HIRING, hiring_rows, measured, rows_from_counts
 
 UNEVEN = {
     "big": {"tp": 900, "fn": 100, "fp": 200, "tn": 800},
@@ -25,8 +26,9 @@ def text_of(frame, **options):
 
 
 def test_the_hiring_example_lacks_its_published_shortfall():
-    frame = rows_from_counts(White={"yes": 412, "no": 385}, Black={"yes": 170, "no": 220})
-    text = text_of(frame, target=None, preset="hiring")
+    text = text_of(
+        hiring_rows({name: HIRING[name] for name in ("White", "Black")}), target=None, preset="hiring"
+    )
     assert "390 candidates in the group Black. At the rate for White, about 32 more" in text
 
 
@@ -121,3 +123,15 @@ def test_it_is_one_page_with_many_long_names_and_the_longest_text():
     for part in ("How sure it is", "How many people", "What is advised", "Not approved", "Left out of this"):
         assert part in first
     assert "Contents" in pages[1].extract_text()[:200]
+
+
+def test_a_small_group_that_sets_the_four_fifths_ratio_is_explained():
+    def said(**tiny):
+        result = measured(rows_from_counts(big=UNEVEN["big"], other=UNEVEN["big"], tiny=tiny)).result
+        return str(first_page(result)), result.table("checks")["reason"][0]
+
+    page, reason = said(tp=1, fn=1, tn=16)
+    assert "rests on tiny (18 rows)" in page and "tiny (too few cases)" in page
+    assert "tiny counts only because the whole interval" in reason
+    page, reason = said(tp=7, fn=1, tn=10)
+    assert "rests on" not in page and "Not judged, with under 30 cases: tiny" in reason

@@ -19,6 +19,7 @@ from fairness_core.blocks import (
 )
 from fairness_core.engine.result import AuditResult
 from fairness_core.errors import listed
+from fairness_core.metrics.compare import MIN_CASES
 from fairness_core.report.advice import advice, certainty_text
 from fairness_core.report.affected import affected_text
 from fairness_core.report.finding import attribute_status, caveats, comparisons, headline
@@ -34,7 +35,7 @@ MAX_COMMENT = 400
 
 def sections(result: AuditResult, evidence: Sequence[str] = ()) -> list[Section]:
     """`evidence` is what other analyses found that bears on the advice."""
-    spec, notes = result.spec, caveats(result)
+    spec, notes = result.spec, _notes(result)
     blocks: list[Block] = [
         Text(_scope(result)),
         headline(result),
@@ -66,10 +67,27 @@ def fits_page_one(comment: str) -> bool:
 
 def verdict_blocks(result: AuditResult) -> list[Block]:
     blocks: list[Block] = [headline(result), KeyFigures(_key_figures(result))]
-    if notes := caveats(result):
+    if notes := _notes(result):
         blocks.append(Bullets(notes))
     blocks.append(_by_attribute(result))
     return [*blocks, *_warnings(result)]
+
+
+def _notes(result: AuditResult) -> list[str]:
+    """A small group can set the four-fifths ratio and yet be left out of the verdict, by one and the same rule."""
+    ratios, groups = _judged_ratios(result), result.table("groups")
+    rates = groups[(groups["metric"] == "favourable_rate") & (groups["denominator"] < MIN_CASES)]
+    small = rates.merge(ratios.melt("attribute", ["group", "reference"], value_name="side"), on="attribute")
+    names = [
+        f"{group_name(row['attribute'], row['group'])} ({row['n']:,} rows)"
+        for row in small[small["group"] == small["side"]].to_dict("records")
+    ]
+    note = (
+        f"A four-fifths ratio rests on {listed(names, 3, quote=False)}. There, as in the verdict, a group with "
+        f"under {MIN_CASES} cases counts only if its whole interval is on one side of the limit, so it can count "
+        "on one measure and not on another."
+    )
+    return [*caveats(result), *([note] if names else [])]
 
 
 def _warnings(result: AuditResult) -> list[Notice]:
@@ -111,8 +129,7 @@ def _key_figures(result: AuditResult) -> list[KeyFigure]:
         figures.append(KeyFigure(f"{metric.title} {lead['form']}", gap_of(metric, lead), pair))
     else:
         figures.append(KeyFigure("Primary metric", listed(titles, quote=False)))
-    ratios = _impact_ratios(result)
-    judged = ratios[ratios["verdict"] != "not_estimable"]
+    judged = _judged_ratios(result)
     if not judged.empty:
         lowest = judged.sort_values("value").iloc[0]
         note = f"{group_name(lowest['attribute'], lowest['group'])} against {lowest['reference']}"
@@ -166,6 +183,11 @@ def _by_attribute(result: AuditResult, most: int | None = None) -> Table:
 def _impact_ratios(result: AuditResult) -> pd.DataFrame:
     attributes = result.table("attributes")
     return attributes[attributes["metric"] == "impact_ratio"]
+
+
+def _judged_ratios(result: AuditResult) -> pd.DataFrame:
+    ratios = _impact_ratios(result)
+    return ratios[ratios["verdict"] != "not_estimable"]
 
 
 def _ratio(row: pd.Series) -> Number:
