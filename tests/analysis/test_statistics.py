@@ -14,22 +14,7 @@ from statsmodels.stats.proportion import proportions_ztest
 
 from fairness_core.analysis.statistics.significance import fisher_p
 from tests.analysis.analysed import analysed, findings
-from tests.builders import row_of, rows_from_counts, scored_rows
-
-HIRING = {
-    "White": (412, 797),
-    "Hispanic": (204, 408),
-    "Black": (170, 390),
-    "Pacific Islander": (52, 119),
-    "Asian": (302, 616),
-    "Native American": (18, 41),
-    "Two or more": (96, 213),
-    "": (100, 250),
-}
-
-
-def hiring_rows():
-    return rows_from_counts(**{name: {"yes": hired, "no": n - hired} for name, (hired, n) in HIRING.items()})
+from tests.builders import hiring_rows, row_of, rows_from_counts, scored_rows
 
 
 def statistics_of(frame, **options):

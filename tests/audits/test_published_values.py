@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from fairness_core import audit
-from tests.builders import measured, row_of, rows_from_counts
+from tests.builders import hiring_rows, measured, row_of
 
 CASES = [
     "taiwan_rates",
@@ -63,15 +63,7 @@ def test_uplift_matches_veritas(reference_data):
 
 
 def test_hiring_impact_ratios_are_to_the_highest_rate():
-    hired = {
-        "White": (412, 797),
-        "Hispanic": (204, 408),
-        "Black": (170, 390),
-        "Asian": (302, 616),
-        "Native": (18, 41),
-    }
-    frame = rows_from_counts(**{name: {"yes": yes, "no": n - yes} for name, (yes, n) in hired.items()})
-    result = measured(frame, target=None, reference={"group": "@best"})
+    result = measured(hiring_rows(), target=None, reference={"group": "@best"})
     ratios = result.disparities.query("metric == 'favourable_rate' and form == 'ratio'").set_index("group")
     assert set(ratios["reference"]) == {"White"}
     assert ratios.loc[["Hispanic", "Black"], "value"].tolist() == pytest.approx([0.9672, 0.8432], abs=5e-5)

@@ -10,26 +10,14 @@ from fairness_core.checks.profiles import FOLDER, shipped
 from fairness_core.engine.result import AuditResult
 from fairness_core.report.outline import sections
 from fairness_core.report.sections.profile.evidence import Evidence
-from tests.builders import measured, row_of, scored_rows
+from tests.builders import HIRING, hiring_rows, measured, row_of, scored_rows
 
 NYC = "nyc_local_law_144"
-HIRED = {
-    "White": (412, 797),
-    "Hispanic": (204, 408),
-    "Black": (170, 390),
-    "Pacific Islander": (52, 119),
-    "Asian": (302, 616),
-    "Native American": (18, 41),
-    "Two or more races": (96, 213),
-    None: (100, 250),
-}
 
 
-def hiring(profile, counts=HIRED, **options):
-    rows = [(race, i < hired) for race, (hired, applied) in counts.items() for i in range(applied)]
-    frame = pd.DataFrame(rows, columns=["race", "hired"]).assign(
-        gender=lambda f: np.array(["F", "M"])[f.index % 2]
-    )
+def hiring(profile, counts=HIRING, **options):
+    frame = hiring_rows(counts).rename(columns={"group": "race", "decided": "hired"}).drop(columns="actual")
+    frame["gender"] = np.array(["F", "M"])[frame.index % 2]
     roles = {"protected": ["race"], "decision": "hired", "positive_is": "favourable", "only": "metrics"}
     return audit(frame, profile=profile, **{**roles, **options})
 
@@ -42,7 +30,7 @@ def printed(result, tmp_path):
 def test_the_local_law_144_table_matches_the_worked_example(tmp_path):
     result = hiring(NYC)
     table = result.impact_ratios.set_index("group")
-    counts = {group or "(missing)": list(pair) for group, pair in HIRED.items()}
+    counts = {group or "(missing)": list(pair) for group, pair in HIRING.items()}
     assert {group: [row["selected"], row["n"]] for group, row in table.iterrows()} == counts
     assert table["impact_ratio"][["White", "Hispanic", "Black"]].round(4).tolist() == [1, 0.9672, 0.8432]
     assert table.index[table["left_out"]].tolist() == ["Native American"]
@@ -63,7 +51,7 @@ def test_significance_and_shortfall_match_the_worked_example(profile):
 
 
 def test_a_small_group_is_not_the_highest_unless_it_is_kept():
-    counts = {**HIRED, "Native American": (40, 41)}
+    counts = {**HIRING, "Native American": (40, 41)}
     assert set(hiring(NYC, counts).impact_ratios["reference"]) == {"White"}
     assert set(hiring(NYC, counts, keep_small_groups=True).impact_ratios["reference"]) == {"Native American"}
 
