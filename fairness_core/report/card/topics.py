@@ -102,7 +102,7 @@ def gaps(card: ModelCard) -> Topic:
         {
             (f"{_title(card, gap)}, {gap.form}", f"{gap.attribute}: {gap.group} against {gap.reference}"): (
                 _gap(card, gap),
-                _in_brief(gap.verdict if gap.judged else "", gap.certain),
+                verdict_status(gap.verdict, gap.certain, gap.judged),
             )
             for gap in card.gaps
         },
@@ -163,20 +163,13 @@ def mitigations(card: ModelCard) -> Topic:
         {
             (row.attribute, row.title + _use_of_attribute(row)): (
                 Number(row.performance, measure.style if measure else "number"),
-                _in_brief(row.verdict, row.certain),
+                verdict_status(row.verdict, row.certain),
             )
             for row in card.mitigations
         },
         f"Performance is {measure.title.lower() if measure else 'measured'}, on rows that the method did not see. "
         "Being measured does not mean that a method is in use.",
     )
-
-
-def _in_brief(verdict: str, certain: bool) -> Status:
-    """Short enough for two cards to fit across a page."""
-    if verdict not in ("within", "outside"):
-        return Status("Not judged", "neutral")
-    return Status(verdict.capitalize() + ", unsure" * (not certain), verdict_status(verdict, certain).tone)
 
 
 def _use_of_attribute(row: Mitigation) -> str:

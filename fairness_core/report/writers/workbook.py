@@ -6,7 +6,8 @@ Figures are stored as numbers at full precision. Text is only ever written as te
 import io
 import math
 import re
-from collections.abc import Mapping, Sequence
+import textwrap
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from numbers import Real
 from typing import Any
@@ -63,7 +64,7 @@ _ROLES: dict[str, dict[str, Any]] = {
     "heading": _HEADING,
     "code": {"font_name": "Consolas"},
 }
-_PROSE_COLUMNS, _FIRST_WIDTH, _WIDTH = 7, 36, 15
+_PROSE_COLUMNS, _FIRST_WIDTH, _WIDTH = 7, 36, 17
 _MOST_ROWS = 1_048_576
 _ROW_POINTS = 15
 _PLOTTED = "Chart figures"
@@ -189,19 +190,32 @@ class _Sheet:
             starts.append(column)
             ranged = any(getattr(row[index], "interval", "") for row in table.rows)
             for heading in [name, "Interval from", "Interval to"] if ranged else [name]:
-                self.text(column, heading, align="right" if numeric else "left", **_HEADER)
+                self.text(
+                    column,
+                    heading,
+                    **_HEADER,
+                    **({"align": "right"} if numeric else {"indent": int(column > 0)}),
+                )
                 column += 1
+        self.fit(zip(starts, table.columns, strict=True))
         for row in table.rows:
             self.row += 1
             for start, cell in zip(starts, row, strict=True):
                 self.cell(start, cell, wrap=start != starts[-1])
+            self.fit(zip(starts[:-1], row, strict=False))
         self.row += 1
         self.prose(table.caption, **_SOFT)
+
+    def fit(self, cells: Iterable[tuple[int, Cell]]) -> None:
+        """LibreOffice leaves wrapped text overlapping the next row unless the height is set."""
+        texts = ((column, signed(cell)) for column, cell in cells if not isinstance(cell, Number))
+        lines = [len(textwrap.wrap(text, (_WIDTH if column else _FIRST_WIDTH) - 2)) for column, text in texts]
+        self.cells.set_row(self.row, min(409, _ROW_POINTS * max([1, *lines])))
 
     def cell(self, column: int, cell: Cell, wrap: bool) -> None:
         if not isinstance(cell, Number):
             colour = palette.TONES[cell.tone] if isinstance(cell, Status) else palette.INK
-            self.text(column, signed(cell), font_color=colour, text_wrap=wrap)
+            self.text(column, signed(cell), font_color=colour, text_wrap=wrap, indent=int(column > 0))
             return
         self.number(column, cell.value, cell.style)
         if cell.interval:
