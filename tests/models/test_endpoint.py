@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from fairness_core.errors import InputError
-from fairness_core.models import endpoint, external_model
+from fairness_core.models import connection, external_model
 from fairness_core.spec.audit_spec import AuditSpec
 from tests.models.kit import X, Y, assert_close, pipeline
 
@@ -37,7 +37,7 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr(endpoint, "FIRST_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(connection, "FIRST_PAUSE_SECONDS", 0)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.seen, server.statuses, server.done = [], [], threading.Event()
         server.answer = lambda rows: FITTED.predict_proba(rows).tolist()
