@@ -31,6 +31,9 @@ class Settings(BaseModel):
     # Audit options for every uploaded model, and for each model that is offered by name.
     uploaded_models: dict[str, Any] = {}
     models: dict[str, dict[str, Any]] = {}
+    # Review options of each judge, and each generative system, that is offered by name.
+    judges: dict[str, dict[str, Any]] = {}
+    systems: dict[str, dict[str, Any]] = {}
 
     @property
     def accepts_pickles(self) -> bool:
