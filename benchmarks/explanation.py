@@ -4,13 +4,25 @@ python -m benchmarks.explanation [--quick]
 """
 
 import sys
+import tempfile
 import warnings
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import shap
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from onnxruntime import InferenceSession
+from skl2onnx import to_onnx
+from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.decomposition import PCA
+from sklearn.ensemble import (
+    GradientBoostingClassifier,
+    HistGradientBoostingClassifier,
+    RandomForestClassifier,
+)
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
@@ -20,8 +32,9 @@ from benchmarks.timing import Ratio, best_of, print_ratios, reference_data
 from fairness_core.analysis.shapley.explainer import Explainer, method_for
 from fairness_core.analysis.shapley.game import Game
 from fairness_core.api import prepare
+from fairness_core.data.reading import Source
 from fairness_core.engine.auditor import Auditor
-from fairness_core.models import wrap_model
+from fairness_core.models import Model, load_model, wrap_model
 from fairness_core.spec.audit_spec import AuditSpec
 
 ROWS = BACKGROUND = 100
@@ -30,27 +43,48 @@ CHECKED_ROWS = 8
 ENUMERATED_FEATURES = 12
 REFERENCE_RUNS = 50
 
+Predict = Callable[[Any], np.ndarray]
+
 
 def models() -> dict[str, tuple[Any, float]]:
     """Each with the largest share of the peer's time that is acceptable."""
+    linear = make_pipeline(StandardScaler(), LogisticRegression())
+    boosted = HistGradientBoostingClassifier(random_state=0)
+    forest = RandomForestClassifier(40, max_depth=10, random_state=0)
+    network = MLPClassifier([32], max_iter=30, random_state=0)
     return {
-        "Logistic regression": (make_pipeline(StandardScaler(), LogisticRegression()), 0.1),
-        "Boosted trees": (HistGradientBoostingClassifier(random_state=0), 0.1),
-        "Forest": (RandomForestClassifier(40, max_depth=10, random_state=0), 0.1),
-        "Black box (a network)": (
-            make_pipeline(StandardScaler(), MLPClassifier([32], max_iter=30, random_state=0)),
-            0.5,
-        ),
+        "Logistic regression": (linear, 0.1),
+        "Boosted trees": (boosted, 0.1),
+        "Forest": (forest, 0.1),
+        "ONNX logistic regression": (clone(linear), 0.1),
+        "ONNX boosted trees": (GradientBoostingClassifier(max_features="sqrt", random_state=0), 0.1),
+        "ONNX forest": (clone(forest), 0.1),
+        "Calibrated linear model": (CalibratedClassifierCV(clone(linear), method="isotonic", cv=2), 0.1),
+        "Calibrated boosted trees": (CalibratedClassifierCV(clone(boosted), cv=2), 0.1),
+        "Black box (trees after PCA)": (make_pipeline(StandardScaler(), PCA(8), clone(boosted)), 0.5),
+        "Black box (a network)": (make_pipeline(StandardScaler(), network), 0.5),
     }
 
 
-def compare(name: str, estimator: Any, target: float, test: pd.DataFrame) -> tuple[Ratio, str]:
-    rows, background = test.head(ROWS), test.iloc[ROWS : ROWS + BACKGROUND]
-    game = Game(wrap_model(estimator, AuditSpec.of()), np.array([0.0, 1.0]))
-    found: dict[str, np.ndarray] = {}
+def scoring(name: str, estimator: Any, rows: pd.DataFrame, folder: Path) -> tuple[Model, Predict]:
+    """The model as the product holds it, which for ONNX is in a worker, and the peer's predict function."""
+    if not name.startswith("ONNX"):
+        return wrap_model(estimator, AuditSpec.of()), lambda frame: estimator.predict_proba(frame)[:, 1]
+    graph = to_onnx(estimator, rows.head(1).to_numpy(np.float32), options={"zipmap": False})
+    (path := folder / f"{name}.onnx").write_bytes(graph.SerializeToString())
+    session = InferenceSession(path)
+    return (
+        load_model(Source.of(path), AuditSpec.of(features=list(rows.columns)), True),
+        lambda frame: session.run(["probabilities"], {"X": np.asarray(frame, np.float32)})[0][:, 1],
+    )
 
-    def predict(frame: Any) -> np.ndarray:
-        return estimator.predict_proba(frame)[:, 1]
+
+def compare(
+    name: str, model: Model, predict: Predict, target: float, test: pd.DataFrame
+) -> tuple[Ratio, str]:
+    rows, background = test.head(ROWS), test.iloc[ROWS : ROWS + BACKGROUND]
+    game = Game(model, np.array([0.0, 1.0]))
+    found: dict[str, np.ndarray] = {}
 
     def ours(rows: pd.DataFrame, seed: int = 0) -> np.ndarray:
         method = method_for(game, background, seed)
@@ -97,9 +131,11 @@ def main() -> None:
     for features in [every] if "--quick" in sys.argv else [every[:ENUMERATED_FEATURES], every]:
         fitted = models()
         for name, (estimator, target) in fitted.items():
-            ratio, line = compare(
-                name, estimator.fit(train[features], train["repaid"]), target, test[features]
-            )
+            estimator.fit(train[features], train["repaid"])
+            with tempfile.TemporaryDirectory() as folder:
+                model, predict = scoring(name, estimator, test[features], Path(folder))
+                with model:
+                    ratio, line = compare(name, model, predict, target, test[features])
             ratios.append(ratio)
             errors.append(line)
     for name in ("Logistic regression", "Boosted trees"):

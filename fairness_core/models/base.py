@@ -90,10 +90,10 @@ class Model(ABC):
 
         `function` is defined at the top level of a module of this package. `prepared_frame` has the
         model's `features` as its columns, typed for the estimator. `estimator` is the user's own object; a
-        native booster file gives an `xgboost.Booster` or a `lightgbm.Booster`. The arguments and the result
-        are plain data: None, numbers, text, bytes, arrays, frames, and lists, tuples and dicts of these.
-        Raises `NotApplicable` where there is no estimator to reach (ONNX, a command, an endpoint, another
-        interpreter), or if `function` raises it.
+        native booster file gives an `xgboost.Booster` or a `lightgbm.Booster`, and ONNX an `OnnxScorer`. The
+        arguments and the result are plain data: None, numbers, text, bytes, arrays, frames, and lists, tuples
+        and dicts of these. Raises `NotApplicable` where there is no estimator to reach (a command, an endpoint,
+        another interpreter), or if `function` raises it.
         """
         raise NotApplicable(f"The inside of {self.name} cannot be reached.")
 

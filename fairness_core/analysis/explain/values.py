@@ -120,9 +120,10 @@ def _sample_size(explainer: Explainer, study: Study) -> int:
     elif isinstance(method, Ensemble):
         # Deeper levels cost more, as the row and the background row part ways more often.
         steps = others * sum(trees * (1 + (level / 8) ** 2) for level, trees in enumerate(method.levels))
-        affordable = int(_TREE_STEPS / (steps + 3 * mixtures * len(method.offset)))
+        affordable = int(_TREE_STEPS / (steps + 3 * mixtures * method.link.width))
     else:
-        outputs = len(method.link.coefficients) if method.link.kind == "softmax" else 1
-        affordable = MOST_EXPLAINED if is_plain_sum(method) else _MIXTURES_SUMMED // (mixtures * outputs)
+        affordable = (
+            MOST_EXPLAINED if is_plain_sum(method) else _MIXTURES_SUMMED // (mixtures * method.link.width)
+        )
         affordable = min(affordable, scored // columns)
     return int(np.clip(affordable // 100 * 100, FEWEST_EXPLAINED, MOST_EXPLAINED))

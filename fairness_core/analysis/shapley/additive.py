@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from fairness_core.analysis.shapley.design import Design
-from fairness_core.analysis.shapley.game import FRAME_CELLS, Game, Link, agree, mixed, typical
+from fairness_core.analysis.shapley.game import FRAME_CELLS, Game, agree, mixed, typical
+from fairness_core.analysis.shapley.links import Link, links
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,19 +22,20 @@ class Additive:
     @classmethod
     def found(cls, game: Game, probe: pd.DataFrame) -> "Additive | None":
         outputs = game.outputs(probe)
-        anchor = probe.iloc[[typical(outputs)]]
-        probed = _probed(game, anchor, probe)
-        for link in game.links():
-            margins = link.margins(game.outputs(anchor))
-            terms = link.margins(probed) - margins
+        anchor, probed = probe.iloc[[typical(outputs)]], {}
+        for link in links(game, probe):
+            if type(link) not in probed:
+                probed[type(link)] = _probed(link, anchor, probe)
+            margins = link.margins(link.outputs(anchor))
+            terms = link.margins(probed[type(link)]) - margins
             if agree(link.scores(margins + terms.sum(axis=1)), outputs @ game.coefficients):
                 return cls(game, link, anchor)
         return None
 
     def terms(self, frame: pd.DataFrame) -> np.ndarray:
         """Rows × columns × margins. They add up to each row's margins."""
-        margins = self.link.margins(self.game.outputs(self.anchor))
-        return self.link.margins(_probed(self.game, self.anchor, frame)) - margins + margins / frame.shape[1]
+        margins = self.link.margins(self.link.outputs(self.anchor))
+        return self.link.margins(_probed(self.link, self.anchor, frame)) - margins + margins / frame.shape[1]
 
     def against(self, background: np.ndarray, design: Design) -> Callable[[np.ndarray], np.ndarray]:
         """Given the background's terms, a function from rows' terms to their values."""
@@ -48,7 +50,7 @@ class Additive:
         return values
 
 
-def _probed(game: Game, anchor: pd.DataFrame, frame: pd.DataFrame) -> np.ndarray:
+def _probed(link: Link, anchor: pd.DataFrame, frame: pd.DataFrame) -> np.ndarray:
     """Rows × columns × outputs, of the anchor with one value replaced. Each distinct value is scored once."""
     examples, lookups, start = [], [], 0
     for _, column in frame.items():
@@ -61,5 +63,5 @@ def _probed(game: Game, anchor: pd.DataFrame, frame: pd.DataFrame) -> np.ndarray
     for part in np.array_split(np.arange(start), start * frame.shape[1] // FRAME_CELLS + 1):
         sources = np.full((frame.shape[1], len(part)), len(frame))
         sources[owners[part], np.arange(len(part))] = rows[part]
-        outputs.append(game.outputs(mixed(both, sources)))
+        outputs.append(link.outputs(mixed(both, sources)))
     return np.concatenate(outputs)[np.column_stack(lookups)]

@@ -1,9 +1,8 @@
-"""The score being explained, and the ways in which a model's inner sums can turn into it."""
+"""The score being explained."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -37,42 +36,6 @@ class Game:
         scores = self.outputs(frame) @ self.coefficients
         if not np.isfinite(scores).all():
             raise NotApplicable("The model gives no score for some mixtures of two rows' values.")
-        return scores
-
-    def links(self) -> Iterator["Link"]:
-        yield Link("identity", self.coefficients)
-        kinds: dict[int, Literal["log", "logit"]] = {1: "log", 2: "logit"}
-        yield Link(kinds.get(len(self.coefficients), "softmax"), self.coefficients)
-
-
-@dataclass(frozen=True, eq=False)
-class Link:
-    """Margins are the scale on which a model adds things up. Their last axis has one or one for each class."""
-
-    kind: Literal["identity", "log", "logit", "softmax"]
-    coefficients: np.ndarray
-
-    def margins(self, outputs: np.ndarray) -> np.ndarray:
-        if self.kind == "identity":
-            return outputs @ self.coefficients[:, None]
-        logs = np.log(np.maximum(outputs, 1e-300))
-        return logs[..., 1:] - logs[..., :1] if self.kind == "logit" else logs
-
-    def scores(self, margins: np.ndarray) -> np.ndarray:
-        if self.kind == "identity":
-            return margins[..., 0]
-        if self.kind == "softmax":
-            odds = np.exp(margins - margins.max(axis=-1, keepdims=True))
-            return odds @ self.coefficients / odds.sum(axis=-1)
-        with np.errstate(over="ignore"):
-            scores = np.exp(margins[..., 0])
-        if self.kind == "log":
-            return scores
-        # In place, because this is where a linear model's explanation spends its time.
-        other, own = self.coefficients
-        scores += 1
-        np.divide(other - own, scores, out=scores)
-        scores += own
         return scores
 
 

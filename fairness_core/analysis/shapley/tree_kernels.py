@@ -48,7 +48,8 @@ def _child(node: Any, value: float, members: np.ndarray) -> int:
     if np.isnan(value):
         return node.left if node.blank_left else node.right
     if node.set >= 0:
-        return node.left if 0 <= value < members.shape[1] and members[node.set, int(value)] else node.right
+        is_code = 0 <= value < members.shape[1] and value == int(value)
+        return node.left if is_code and members[node.set, int(value)] else node.right
     return node.left if value <= node.number else node.right
 
 

@@ -7,14 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairness_core.analysis.shapley.graph_reading import ensemble_of, graph_trees, is_graph
 from fairness_core.errors import NotApplicable
-from fairness_core.models.runtime.inspection import is_nameless, library_of
+from fairness_core.models.runtime.inspection import is_nameless, library_of, members_of
 
 # By node: `left` and `right` (-1 at a leaf), `feature`, `threshold` (left if at most this), `blank_left` and
 # `value`. `members` gives, for each node that splits on categories, those that go left.
 Tree = dict[str, Any]
 
 _AVERAGED = ("DecisionTree", "ExtraTree", "RandomForest")
+# The folds of a calibrated model may each encode rows their own way, so their columns are numbered apart.
+_FOLD_COLUMNS = 2**32
 
 
 def read_trees(estimator: Any, frame: pd.DataFrame, coefficients: np.ndarray) -> dict[str, Any]:
@@ -49,8 +52,8 @@ def read_rows(estimator: Any, frame: pd.DataFrame, used: np.ndarray) -> tuple[np
     """The numbers that the trees compare, and which of them change with each of the model's inputs."""
     matrix = _matrix(estimator, frame, used)
     steps, final = split_pipeline(estimator)
-    if not steps and getattr(final, "_preprocessor", None) is None:
-        return matrix, {str(name): used == place for place, name in enumerate(frame.columns)}
+    if not steps and not is_graph(final) and all(map(_reads_as_given, _folds(final))):
+        return matrix, {str(name): used % _FOLD_COLUMNS == place for place, name in enumerate(frame.columns)}
     moved = {}
     for name, column in frame.items():
         rolled = frame.copy(deep=False)
@@ -77,11 +80,41 @@ def split_pipeline(estimator: Any) -> tuple[list[Any], Any]:
     return [], estimator
 
 
-def _matrix(estimator: Any, frame: pd.DataFrame, used: np.ndarray) -> np.ndarray:
+def is_calibrated(final: Any) -> bool:
+    return hasattr(final, "calibrated_classifiers_")
+
+
+def transformed(estimator: Any, rows: Any) -> tuple[Any, Any]:
+    """The rows as they reach the final estimator, and that estimator."""
     steps, final = split_pipeline(estimator)
-    rows: Any = frame.to_numpy() if steps and is_nameless(estimator) else frame
+    if isinstance(rows, pd.DataFrame) and is_nameless(estimator) and (steps or is_calibrated(final)):
+        rows = rows.to_numpy()
     for step in steps:
         rows = step.transform(rows)
+    return rows, final
+
+
+def _folds(final: Any) -> list[Any]:
+    return members_of(final) if is_calibrated(final) else [final]
+
+
+def _reads_as_given(estimator: Any) -> bool:
+    steps, final = split_pipeline(estimator)
+    return not steps and getattr(final, "_preprocessor", None) is None
+
+
+def _matrix(estimator: Any, frame: pd.DataFrame, used: np.ndarray) -> np.ndarray:
+    if is_graph(estimator):
+        return estimator.tensor(ensemble_of(estimator).input[0], frame)[:, used].astype(float)
+    rows, final = transformed(estimator, frame)
+    folds, columns = np.divmod(used, _FOLD_COLUMNS)
+    members = _folds(final)
+    return np.hstack(
+        [_compared(*transformed(members[fold], rows), columns[folds == fold]) for fold in np.unique(folds)]
+    )
+
+
+def _compared(rows: Any, final: Any, used: np.ndarray) -> np.ndarray:
     library, is_histogram = library_of(final), hasattr(final, "_predictors")
     if is_histogram and final._preprocessor is not None:
         rows = final._preprocessor.transform(rows)
@@ -105,6 +138,10 @@ def _numbers(column: pd.Series) -> np.ndarray:
 
 def _trees(final: Any, coefficients: np.ndarray) -> Iterator[Tree]:
     library, kind = library_of(final), type(final).__name__
+    if is_graph(final):
+        return graph_trees(final, coefficients)
+    if is_calibrated(final):
+        return _calibrated(final)
     if library == "xgboost" and hasattr(final, "get_booster"):
         return _xgboost(final.get_booster(), stops_early=True)
     if library == "xgboost":
@@ -120,6 +157,15 @@ def _trees(final: Any, coefficients: np.ndarray) -> Iterator[Tree]:
         members = getattr(final, "estimators_", [final])
         return (_plain(tree, coefficients / len(members), 0) for tree in members)
     raise NotApplicable("The model is not made of trees.")
+
+
+def _calibrated(final: Any) -> Iterator[Tree]:
+    if len(final.classes_) != 2:
+        raise NotApplicable("Each class is calibrated apart.")
+    for fold, member in enumerate(_folds(final)):
+        for tree in _trees(split_pipeline(member)[1], np.array([0.0, 1.0])):
+            feature = np.asarray(tree["feature"], dtype=np.int64) + fold * _FOLD_COLUMNS
+            yield {**tree, "feature": feature, "output": fold}
 
 
 def _plain(estimator: Any, coefficients: np.ndarray, output: int) -> Tree:

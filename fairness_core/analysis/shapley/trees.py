@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from fairness_core.analysis.shapley.design import Design
-from fairness_core.analysis.shapley.game import Game, Link, agree, typical
+from fairness_core.analysis.shapley.game import Game, agree, typical
+from fairness_core.analysis.shapley.links import Link, links
 from fairness_core.analysis.shapley.tree_reading import read_rows, read_trees
 from fairness_core.errors import InputError, NotApplicable
 
@@ -27,16 +28,15 @@ class Ensemble:
     def found(cls, game: Game, probe: pd.DataFrame) -> "Ensemble | None":
         try:
             arrays = game.model.call(read_trees, probe.head(2), game.coefficients)
-            ensemble = cls(game, arrays, next(game.links()), np.zeros(1))
+            ensemble = cls(game, arrays, Link("identity", game), np.zeros(1))
             sums = ensemble._sums(ensemble.rows(probe)[0])
         except (NotApplicable, InputError):
             return None
         outputs = game.outputs(probe)
         anchor = typical(outputs)
-        for link in game.links():
-            margins = link.margins(outputs[anchor])
-            if len(margins) == sums.shape[1]:
-                offset = margins - sums[anchor]
+        for link in links(game, probe):
+            if link.width == sums.shape[1]:
+                offset = link.margins(link.outputs(probe.iloc[[anchor]]))[0] - sums[anchor]
                 if agree(link.scores(offset + sums), outputs @ game.coefficients):
                     return replace(ensemble, link=link, offset=offset)
         return None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any, Callable, Sequence
 
 import numpy as np
@@ -26,13 +27,12 @@ class OnnxScorer(Scorer):
     """Takes one input for each column, or one matrix of them all."""
 
     def __init__(self, content: bytes, settings: dict[str, Any]) -> None:
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()
         self.graph = graph_facts(content)
         if self.graph.has_external_data:
             raise Refusal("This ONNX model keeps its weights in other files.", "Export it as a single file.")
-        super().__init__(onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"]), settings)
+        super().__init__(_session(content), settings)
+        self.content = content
+        self.parts: dict[str, Any] = {}
         self.inputs = self.estimator.get_inputs()
         self.widths = [entry.shape[1] if len(entry.shape) > 1 else 1 for entry in self.inputs]
         outputs = self.estimator.get_outputs()
@@ -73,34 +73,70 @@ class OnnxScorer(Scorer):
             "notes": self.notes,
         }
 
-    def _run(self, output: Any, columns: Columns) -> Any:
-        frame, feed, start = frame_of(columns), {}, 0
+    @cached_property
+    def nodes(self) -> Any:
+        import onnx
+
+        return onnx.load_model_from_string(self.content).graph.node
+
+    def tensor(self, name: str, frame: pd.DataFrame) -> np.ndarray:
+        """A value inside the graph, for these rows."""
+        if name not in self.parts:
+            self.parts[name] = _session(_up_to(self.content, name))
+        return np.asarray(self._run(self.parts[name], name, frame))
+
+    def _run(self, session: Any, output: str, frame: pd.DataFrame) -> Any:
+        feed, start = {}, 0
         for entry, width in zip(self.inputs, self.widths):
             values = _typed(frame.iloc[:, start : start + width], TYPES[entry.type])
             feed[entry.name] = values if len(entry.shape) == 2 else values[:, 0]
             start += width
         if self.inputs[0].shape[0] != 1:
-            return self.estimator.run([output.name], feed)[0]
+            return session.run([output], feed)[0]
         # The model was exported for one row at a time.
         singles = (
             {name: values[row : row + 1] for name, values in feed.items()} for row in range(len(frame))
         )
-        return [self.estimator.run([output.name], single)[0][0] for single in singles]
+        return [session.run([output], single)[0][0] for single in singles]
 
     def predict(self, columns: Columns) -> np.ndarray:
-        return np.asarray(self._run(self.label or self.score, columns))
+        return np.asarray(self._run(self.estimator, (self.label or self.score).name, frame_of(columns)))
 
     def probabilities(self, columns: Columns) -> np.ndarray:
-        answer = self._run(self.score, columns)
+        answer = self._run(self.estimator, self.score.name, frame_of(columns))
         if self.score.type not in FLOATS:
             return np.array([[row[label] for label in self.graph.classes or ()] for row in answer])
         return np.asarray(answer, dtype=float)
 
     def call(self, function: Callable[..., Any], columns: Columns, args: Sequence[Any]) -> Any:
-        raise Unavailable("An ONNX model has no estimator to look inside.")
+        return function(self, frame_of(columns), *args)
 
     def dump(self) -> bytes:
         raise Unavailable("An ONNX model is kept in its own file.")
+
+
+def _session(content: bytes) -> Any:
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
+
+
+def _up_to(content: bytes, name: str) -> bytes:
+    """The graph with this value as its one output, and without the nodes that it does not need."""
+    import onnx
+
+    model = onnx.load_model_from_string(content)
+    graph, needed = model.graph, {name}
+    for place in reversed(range(len(graph.node))):
+        if needed.isdisjoint(graph.node[place].output):
+            del graph.node[place]
+        else:
+            needed.update(graph.node[place].input)
+    kept = [tensor for tensor in graph.initializer if tensor.name in needed]
+    output = next((entry for entry in graph.input if entry.name == name), onnx.ValueInfoProto(name=name))
+    model.graph.CopyFrom(onnx.helper.make_graph(graph.node, graph.name, graph.input, [output], kept))
+    return model.SerializeToString()
 
 
 def _typed(frame: pd.DataFrame, dtype: Any) -> np.ndarray:

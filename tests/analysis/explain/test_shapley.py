@@ -6,9 +6,14 @@ import pytest
 from lightgbm import LGBMClassifier, LGBMRegressor
 from sklearn import ensemble, linear_model
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
+from sklearn.frozen import FrozenEstimator
+from sklearn.impute import SimpleImputer
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier, XGBRegressor
 
@@ -45,7 +50,27 @@ PIPELINES = {
     "lightgbm, classes": (LGBMClassifier(**LIGHT), "grade", Ensemble),
     "lightgbm, amounts": (LGBMRegressor(**LIGHT), "merit", Ensemble),
     "network": (MLPClassifier([8], max_iter=30, random_state=0), "repaid", BlackBox),
-    "calibrated": (CalibratedClassifierCV(DecisionTreeClassifier(max_depth=4), cv=2), "repaid", BlackBox),
+    "calibrated tree": (
+        CalibratedClassifierCV(DecisionTreeClassifier(max_depth=4), cv=2),
+        "repaid",
+        Ensemble,
+    ),
+    "calibrated forest": (
+        CalibratedClassifierCV(ensemble.RandomForestClassifier(**SMALL), method="isotonic", cv=3),
+        "repaid",
+        Ensemble,
+    ),
+    "calibrated xgboost": (
+        CalibratedClassifierCV(XGBClassifier(**SMALL, n_jobs=1), cv=2),
+        "repaid",
+        Ensemble,
+    ),
+    "calibrated margins": (CalibratedClassifierCV(LinearSVC(), method="isotonic"), "repaid", Additive),
+    "calibrated classes": (
+        CalibratedClassifierCV(DecisionTreeClassifier(max_depth=4), cv=2),
+        "grade",
+        BlackBox,
+    ),
     "rotated trees": (make_pipeline(PCA(4), DecisionTreeClassifier(max_depth=4)), "repaid", BlackBox),
 }
 
@@ -116,26 +141,92 @@ def test_trees_are_read_in_the_worker_from_any_file(tmp_path):
             assert_exact(model, scoring(estimator), ROWS[NUMBERS], Ensemble)
 
 
-@pytest.mark.parametrize(
-    ("final", "method"),
-    [(linear_model.LogisticRegression(), Additive), (ensemble.RandomForestClassifier(**SMALL), BlackBox)],
-)
-def test_onnx(final, method, tmp_path):
+@pytest.mark.parametrize("is_frozen", [False, True])
+def test_each_calibrated_fold_keeps_its_own_encoding(is_frozen, tmp_path):
+    inner = pipeline(ensemble.HistGradientBoostingClassifier(max_iter=8))
+    # Only one fold is trained on this purpose, so the folds number their columns differently.
+    train = TRAIN[FEATURES].assign(purpose=["Boat", *TRAIN.purpose[1:]])
+    fitted = CalibratedClassifierCV(FrozenEstimator(inner) if is_frozen else inner, cv=2).fit(
+        train, TRAIN.repaid
+    )
+    with saved(fitted, tmp_path) as model:
+        assert_exact(model, scoring(fitted), ROWS[FEATURES], Ensemble)
+
+
+def assert_exact_in_onnx(graph, frame, method, folder, tolerance=2e-6, **options):
     from onnxruntime import InferenceSession
+
+    (folder / "model.onnx").write_bytes(graph.SerializeToString())
+    session = InferenceSession(folder / "model.onnx")
+
+    def score(rows):
+        feed = {name: rows[[name]].to_numpy(object if name in WORDS else np.float32) for name in rows}
+        is_matrix = len(session.get_inputs()) == 1
+        return session.run(None, {"X": rows.to_numpy(np.float32)} if is_matrix else feed)[-1][:, -1]
+
+    with opened(folder / "model.onnx", features=list(frame.columns), **options) as model:
+        assert_exact(model, score, frame, method, tolerance)
+
+
+@pytest.mark.parametrize(
+    ("final", "target", "method"),
+    [
+        (linear_model.LogisticRegression(), "repaid", Additive),
+        (ensemble.RandomForestClassifier(**SMALL), "repaid", Ensemble),
+        (ensemble.RandomForestClassifier(**SMALL), "grade", Ensemble),
+        (ensemble.GradientBoostingClassifier(**SMALL), "repaid", Ensemble),
+        (ensemble.GradientBoostingClassifier(**SMALL), "grade", Ensemble),
+        (ensemble.GradientBoostingRegressor(**SMALL), "debt", Ensemble),
+        (make_pipeline(PCA(4), DecisionTreeClassifier(max_depth=4)), "repaid", BlackBox),
+    ],
+)
+def test_onnx_pipelines(final, target, method, tmp_path):
     from skl2onnx import to_onnx
 
-    matrix = TRAIN[NUMBERS].fillna(20).to_numpy(np.float32)
-    graph = to_onnx(
-        final.fit(matrix, TRAIN.repaid), matrix[:1], options={"zipmap": False}
-    ).SerializeToString()
-    (tmp_path / "model.onnx").write_bytes(graph)
-    session = InferenceSession(graph)
+    train, rows = (
+        frame.fillna({"housing": "Own"}).astype(dict.fromkeys(NUMBERS, "f4")) for frame in (TRAIN, ROWS)
+    )
+    numbers = make_pipeline(SimpleImputer(), StandardScaler())
+    fitted = make_pipeline(make_column_transformer((numbers, NUMBERS), (OneHotEncoder(), WORDS)), final)
+    fitted.fit(train[FEATURES], train[target])
+    graph = to_onnx(fitted, train[FEATURES][:1], options=None if target == "debt" else {"zipmap": False})
+    task = {"repaid": "binary", "grade": "multiclass", "debt": "regression"}[target]
+    assert_exact_in_onnx(graph, rows[FEATURES], method, tmp_path, task=task)
 
-    def score(frame):
-        return session.run(None, {"X": frame.to_numpy(np.float32)})[1][:, 1]
 
-    with opened(tmp_path / "model.onnx", features=NUMBERS) as model:
-        assert_exact(model, score, ROWS[NUMBERS].fillna(20), method, tolerance=2e-6)
+def test_every_kind_of_onnx_split_with_blanks_and_ties(tmp_path):
+    from onnx import TensorProto, helper
+
+    modes = [f"BRANCH_{mode}" for mode in ("LEQ", "LT", "GTE", "GT", "EQ", "NEQ")] * 2
+    trees = np.arange(len(modes))
+    node = helper.make_node(
+        "TreeEnsembleRegressor",
+        ["X"],
+        ["Y"],
+        domain="ai.onnx.ml",
+        n_targets=1,
+        aggregate_function="AVERAGE",
+        nodes_treeids=trees.repeat(5).tolist(),
+        nodes_nodeids=[0, 1, 2, 3, 4] * len(modes),
+        nodes_modes=[name for mode in modes for name in (mode, mode, "LEAF", "LEAF", "LEAF")],
+        nodes_featureids=[0, 1, 0, 0, 0] * len(modes),
+        nodes_values=[1.0] * 5 * len(modes),
+        nodes_truenodeids=[1, 3, 0, 0, 0] * len(modes),
+        nodes_falsenodeids=[2, 4, 0, 0, 0] * len(modes),
+        nodes_missing_value_tracks_true=(trees // 6).repeat(5).tolist(),
+        target_treeids=trees.repeat(3).tolist(),
+        target_nodeids=[2, 3, 4] * len(modes),
+        target_ids=[0] * 3 * len(modes),
+        target_weights=np.random.default_rng(0).random(3 * len(modes)).tolist(),
+    )
+    ends = [
+        [helper.make_tensor_value_info(name, TensorProto.FLOAT, [None, n])]
+        for name, n in (("X", 2), ("Y", 1))
+    ]
+    opsets = [helper.make_opsetid("ai.onnx.ml", 3), helper.make_opsetid("", 17)]
+    graph = helper.make_model(helper.make_graph([node], "splits", *ends), opset_imports=opsets, ir_version=8)
+    rows = pd.DataFrame(np.random.default_rng(0).choice([0, 1, 1.5, 2, np.nan], (80, 2)), columns=["a", "b"])
+    assert_exact_in_onnx(graph, rows, Ensemble, tmp_path, task="regression")
 
 
 def wide(frame):
