@@ -58,7 +58,7 @@ def run(study: Study, swap: Swap | None = None) -> Findings:
         "score": subject.described,
         "rows": len(rows),
         "unread": [] if swap else [name for name, columns in read.items() if not columns],
-        "has_decisions": rows.decision is not None and not subject.is_rejection,
+        "has_decisions": rows.decision is not None,
     }
     return Findings({"counterfactuals": table}, details, {"counterfactual_examples": best})
 
@@ -118,8 +118,8 @@ def _changes(
     figures = {"rows": len(before), "mean_change": np.average(change, weights=weights)}
     figures["largest_change"] = change[np.abs(change).argmax()]
     flipped = np.zeros(len(before), dtype=bool)
-    if was is not None and now is not None and not subject.is_rejection:
-        flipped = np.asarray(before.decision != after.decision)
+    if was is not None and now is not None:
+        flipped = (was != now) | (before.decision != after.decision)
         shares = {"flipped": flipped, "to_favourable": was & ~now, "to_unfavourable": now & ~was}
         figures |= {name: np.average(moved, weights=weights) for name, moved in shares.items()}
     cases = [

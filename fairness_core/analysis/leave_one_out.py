@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from fairness_core.analysis.explain.causes import EVERYONE, leading_comparisons, splits
+from fairness_core.analysis.explain.rejection import for_training
 from fairness_core.analysis.explain.sampling import blocks_of, sampled
-from fairness_core.analysis.explain.standing import gap, performance, require_own_outcomes
+from fairness_core.analysis.explain.standing import gap, performance, performance_metric, require_own_outcomes
 from fairness_core.analysis.explain.subject import Subject
 from fairness_core.analysis.explain.values import explained, rows_affordable
 from fairness_core.analysis.findings import Findings
@@ -17,7 +18,7 @@ from fairness_core.errors import NotApplicable
 from fairness_core.metrics.verdict import judge
 from fairness_core.spec.options.explanation import SHAP_OPTIONS, all_but
 
-IGNORES = all_but(*SHAP_OPTIONS, "leave_out", "leave_out_rows")
+IGNORES = all_but(*SHAP_OPTIONS, "leave_out", "leave_out_rows", "reject_outcome")
 
 BLOCKS = 10
 # Performance holds while it loses no more than this share of itself.
@@ -31,12 +32,10 @@ def run(study: Study) -> Findings:
     require_own_outcomes(study)
     if not subject.model.can_refit:
         raise NotApplicable(f"{subject.model.name} can score rows but cannot be refitted.")
-    if subject.is_rejection:
-        raise NotApplicable(
-            "The training outcome is the acquisition model's, so the rejection model cannot be refitted."
-        )
     if (train := study.training()) is None:
         raise NotApplicable("It needs training rows.")
+    if subject.is_rejection:
+        train = for_training(train, spec)
     protected = [name for name in subject.features if name in study.protected_columns]
     features = list(dict.fromkeys([*protected, *chosen])) or _main_cause(subject)
     size = (
@@ -59,19 +58,21 @@ def run(study: Study) -> Findings:
     # The comparison is with a refit on every column, so that the training rows are not what differs.
     study.progress(0, "Refitting with every feature")
     blocks, found = blocks_of(rows, BLOCKS, spec.seed), []
-    before = _Standing(study, refitted([]), blocks)
+    before = _Standing(subject, refitted([]), blocks)
     for done, name in enumerate(features, 1):
         study.progress(done / (len(features) + 1), f"Refitting without {name}")
-        after = _Standing(study, refitted([name]), blocks)
+        after = _Standing(subject, refitted([name]), blocks)
         own = [a.name for a in rows.attributes if name in a.grouping.columns or name not in protected]
         found += [
-            {"feature": name, "protected": name in protected, **_compared(study, before, after, attribute)}
+            {"feature": name, "protected": name in protected, **_compared(subject, before, after, attribute)}
             for attribute in own
             if attribute in before.widest and attribute in after.widest
         ]
     if not found:
         raise NotApplicable("No gap has enough cases to be judged.")
+    metric = performance_metric(subject)
     details = {
+        "performance": metric and metric.name,
         "training_rows": len(fitted),
         "of_training_rows": len(train),
         "rows": len(rows),
@@ -103,33 +104,40 @@ def _main_cause(subject: Subject) -> list[str]:
 class _Standing:
     """Performance, and each attribute's widest gap in tolerances: on all rows, then without each block."""
 
-    def __init__(self, study: Study, rows: Dataset, blocks: np.ndarray) -> None:
-        self.rows = rows
+    def __init__(self, subject: Subject, rows: Dataset, blocks: np.ndarray) -> None:
+        self.rows, study = rows, subject.study
         parts = [rows, *(rows.take(blocks != block) for block in np.unique(blocks))]
-        self.performance = np.array([performance(study, part) for part in parts])
+        self.performance = np.array([performance(subject, part) for part in parts])
         self.parts = [judge(part, study.criteria, study.references).comparisons for part in parts]
         judged = sorted((row for row in self.parts[0] if row["judged"]), key=lambda row: row["excess"])
         self.widest = {row["attribute"]: row for row in judged}
 
-    def excess(self, attribute: str) -> np.ndarray:
+    def sizes(self, attribute: str, figure: str) -> np.ndarray:
         """The pair stays that of all the rows, since a jackknife cannot follow a maximum."""
         keys = ("attribute", *_COMPARISON)
         wanted = [self.widest[attribute].get(key) for key in keys]
-        matches = ([row["excess"] for row in part if [*map(row.get, keys)] == wanted] for part in self.parts)
+        matches = (
+            [abs(row[figure]) for row in part if [*map(row.get, keys)] == wanted] for part in self.parts
+        )
         return np.array([found[0] if found else np.nan for found in matches])
 
 
-def _compared(study: Study, before: _Standing, after: _Standing, attribute: str) -> dict[str, Any]:
-    metric, confidence = study.criteria.performance, study.spec.confidence
+def _compared(subject: Subject, before: _Standing, after: _Standing, attribute: str) -> dict[str, Any]:
+    study = subject.study
+    metric, confidence = performance_metric(subject), study.spec.confidence
     change, low, high = _jackknife(after.performance - before.performance, confidence)
+    first, last = before.widest[attribute], after.widest[attribute]
+    # A tolerance can be a share of the reference's value, and a refit moves that, so like is held against like.
+    figure = "value" if first["metric"] == last["metric"] and first["form"] == "difference" else "excess"
     with np.errstate(invalid="ignore"):
-        _, least, most = _jackknife(after.excess(attribute) - before.excess(attribute), confidence)
+        _, least, most = _jackknife(
+            after.sizes(attribute, figure) - before.sizes(attribute, figure), confidence
+        )
     fairness = int(most < 0) - int(least > 0)
     moved = None
     if metric is not None and not np.isnan(change):
         is_notable = abs(change) > NEGLIGIBLE * abs(before.performance[0])
         moved = int(np.sign(change) * metric.quality * is_notable)
-    first, last = before.widest[attribute], after.widest[attribute]
     keys = [key for key in _COMPARISON if key in first]
     gaps = {
         **{key: first[key] for key in (*keys, "form")},

@@ -105,8 +105,6 @@ def wording(subject: Subject) -> dict[str, str]:
 def _adverse(subject: Subject, rows: Dataset) -> np.ndarray:
     """A referral is not adverse. With no decisions, an amount is when it is worse than the background's mean."""
     sign = subject.described["sign"]
-    if subject.is_rejection:
-        raise NotApplicable("The acquisition model makes the decisions, and this is the rejection model.")
     if not sign:
         raise NotApplicable("It needs to be told whether a higher amount, or the class, is favourable.")
     if (adverse := subject.adverse(rows)) is not None:

@@ -10,7 +10,7 @@ from fairness_core.blocks import Notice
 from fairness_core.errors import NotApplicable
 from fairness_core.spec.options.explanation import SHAP_OPTIONS, all_but
 
-IGNORES = all_but(*SHAP_OPTIONS, "dependence")
+IGNORES = all_but(*SHAP_OPTIONS, "dependence", "reject_outcome")
 
 
 def run(study: Study) -> Findings:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from fairness_core.analysis.explain.causes import leading_comparisons
 from fairness_core.analysis.explain.sampling import sampled, weights_of
-from fairness_core.analysis.explain.standing import gap, performance, require_own_outcomes
+from fairness_core.analysis.explain.standing import gap, performance, performance_metric, require_own_outcomes
 from fairness_core.analysis.explain.subject import Subject
 from fairness_core.analysis.explain.values import rows_affordable
 from fairness_core.analysis.shapley.chance import generator
@@ -30,10 +30,10 @@ def permutation_importance(subject: Subject, ranked: list[str]) -> tuple[pd.Data
     inputs, leads = subject.inputs(rows), leading_comparisons(study)
 
     def standing(rescored: Dataset) -> list[float]:
-        return [performance(study, rescored), *(gap(study, rescored, row) for _, row in leads)]
+        return [performance(subject, rescored), *(gap(study, rescored, row) for _, row in leads)]
 
     before = np.array(standing(subject.rescored(rows, inputs)))
-    metric = study.criteria.performance
+    metric = performance_metric(subject)
     signs = np.array([metric.quality if metric else 1, *np.where(before[1:] < 0, -1, 1)])
     measures = [
         {"measure": "performance", "metric": metric and metric.name},

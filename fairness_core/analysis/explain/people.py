@@ -156,8 +156,13 @@ def identity(subject: Subject, row: Dataset) -> dict[str, Any]:
 
 
 def _decision(subject: Subject, row: Dataset) -> str | None:
-    """`refused` or `favoured`; in a multi-class task, the class."""
+    """`refused` or `favoured`; in a multi-class task, the class; for a rejection model, `at_risk` or not."""
     if row.classes and row.decision is not None:
         return row.classes[row.decision[0]]
     adverse = subject.adverse(row)
-    return None if adverse is None else "refused" if adverse[0] else "favoured"
+    return None if adverse is None else decision_names(subject)[int(adverse[0])]
+
+
+def decision_names(subject: Subject) -> tuple[str, str]:
+    """The favourable decision, and the adverse one."""
+    return ("not_at_risk", "at_risk") if subject.is_rejection else ("favoured", "refused")

@@ -5,11 +5,14 @@ from typing import Any
 import numpy as np
 
 from fairness_core.analysis.explain.causes import Pair
+from fairness_core.analysis.explain.rejection import REJECTION_AUC, as_forecast
+from fairness_core.analysis.explain.subject import Subject
 from fairness_core.analysis.study import Study
 from fairness_core.data.dataset import Dataset
 from fairness_core.errors import NotApplicable
 from fairness_core.metrics.intervals import divide
 from fairness_core.metrics.measure import measure
+from fairness_core.metrics.metric import Metric
 from fairness_core.metrics.reject_inference import infers_outcomes
 from fairness_core.metrics.verdict import views
 
@@ -21,10 +24,16 @@ def require_own_outcomes(study: Study) -> None:
         )
 
 
-def performance(study: Study, rows: Dataset) -> float:
+def performance_metric(subject: Subject) -> Metric | None:
+    """The audit's own measures the selection, which the rejection model has no part in."""
+    return REJECTION_AUC if subject.is_rejection else subject.study.criteria.performance
+
+
+def performance(subject: Subject, rescored: Dataset) -> float:
     """The mean over classes, if there are several. NaN where outcomes are known for one decision only."""
-    metric = study.criteria.performance
-    if metric is None or study.dataset.unobserved_decision is not None:
+    study, metric = subject.study, performance_metric(subject)
+    rows = as_forecast(rescored, study.spec) if subject.is_rejection else rescored
+    if metric is None or rows is None or study.dataset.unobserved_decision is not None:
         return np.nan
     return float(
         np.mean([measure(view, None, [metric], study.spec)[metric.name].value for _, view in views(rows)])

@@ -67,10 +67,17 @@ class Subject:
         raise InputError(f"There is no class '{asked}' to explain.", remedy, "explain_class")
 
     def view(self, rows: Dataset) -> Dataset:
-        """The rows with one score each: the explained class against the rest, or the rejection effect."""
+        """The rows with one score and one decision each: the explained class against the rest, say.
+
+        The rejection model selects no one. What it decides is who, of those selected, is put at risk.
+        """
         if self.label is not None:
             return rows.one_against_rest(rows.classes.index(self.label))
-        return replace(rows, score=rows.reject_effect) if self.is_rejection else rows
+        if not self.is_rejection:
+            return rows
+        assert rows.reject_effect is not None
+        at_risk = (rows.decision == 1) & (rows.reject_effect > 0)
+        return replace(rows, score=rows.reject_effect, decision=at_risk.view(np.int8))
 
     @cached_property
     def is_rejection(self) -> bool:
@@ -114,7 +121,13 @@ class Subject:
         elif not self.model.classes or self._relation == "same":
             sign *= sign_of(dataset.direction)
             meaning = meaning if self.model.classes else "the model's output"
-        return {"name": name, "meaning": meaning, "sign": sign, "class": self.label}
+        return {
+            "name": name,
+            "meaning": meaning,
+            "sign": sign,
+            "class": self.label,
+            "is_rejection": self.is_rejection,
+        }
 
     @cached_property
     def notices(self) -> list[Notice]:
@@ -160,7 +173,7 @@ class Subject:
             shares = outputs @ self._picker(list(rows.classes), strict=False)
             return replace(rows, class_scores=shares, decision=shares.argmax(axis=1))
         if self.is_rejection:
-            return replace(rows, reject_effect=scores)
+            return replace(rows, reject_effect=scores, class_scores=outputs @ self._picker(list(OUTCOMES)))
         if rows.task == "uplift":
             rows = replace(rows, acquire_effect=outputs @ self._uplift(effect))
         elif model.classes and (self._relation is None or not self._has_cutoff):
@@ -185,7 +198,7 @@ class Subject:
         decision = self.view(rows).decision
         if decision is None:
             return None
-        return decision == int(self.study.spec.positive_is == "unfavourable")
+        return decision == int(self.is_rejection or self.study.spec.positive_is == "unfavourable")
 
     @property
     def can_decide(self) -> bool:

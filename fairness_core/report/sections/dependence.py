@@ -23,7 +23,7 @@ from fairness_core.blocks import (
 )
 from fairness_core.engine.result import AuditResult
 from fairness_core.report.phrases import in_sentence
-from fairness_core.report.sections.explain.words import numbers, pair_names, sample_of
+from fairness_core.report.sections.explain.words import numbers, pair_names, performance_metric, sample_of
 
 
 def sections(result: AuditResult) -> list[Section]:
@@ -69,7 +69,8 @@ def permutation(result: AuditResult, attribute: str) -> list[Block]:
 
 
 def _shuffled(result: AuditResult, start: Mapping[str, Any], rows: pd.DataFrame) -> tuple[str, Chart]:
-    metric, top = result.metrics[start["metric"]], rows.iloc[0]
+    metric, top = performance_metric(result, start["metric"]), rows.iloc[0]
+    assert metric is not None
     name = in_sentence(metric.title)
     name += f" for {start['class']}" if start.get("class") else ""
     if start["measure"] == "gap":

@@ -18,7 +18,7 @@ from fairness_core.blocks import (
 )
 from fairness_core.engine.result import AuditResult
 from fairness_core.report.phrases import gap_number, in_sentence
-from fairness_core.report.sections.explain.words import capital, pair_names, sample_of
+from fairness_core.report.sections.explain.words import capital, pair_names, performance_metric, sample_of
 from fairness_core.spec.presets import PRESETS
 
 _TONES: dict[str, Tone] = {"exclude": "warning", "include": "neutral", "examine further": "neutral"}
@@ -27,7 +27,7 @@ _GAP_CHANGES = {"improves": "Narrows", "worsens": "Widens", "no clear change": "
 
 def sections(result: AuditResult) -> list[Section]:
     rows, details = result.table("leave_one_out").to_dict("records"), result.details["leave_one_out"]
-    metric = result.metrics.get(result.spec.performance or "")
+    metric = performance_metric(result, details.get("performance", result.spec.performance))
     title = metric.title if metric else "Performance"
     style: Style = metric.style if metric else "number"
     gap_style: Style = metric.gap_style if metric else "change"

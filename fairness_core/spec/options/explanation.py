@@ -46,6 +46,12 @@ class ExplanationOptions(Options):
     leave_out_rows: Annotated[int, Field(ge=100)] = option(
         20_000, "Rows for those refits", "The most training rows, and audited rows, that they use.", "N"
     )
+    reject_outcome: Word | None = option(
+        None,
+        "Rejection outcome",
+        "What an uplift audit's rejection model predicts (default: the other column of TR, TN, CR and CN).",
+        "COL",
+    )
     reason_wording: Annotated[dict[Word, Word], Pairs] = option(
         {},
         "Wording of reasons",

@@ -14,7 +14,7 @@ from fairness_core.engine.result import AuditResult
 from fairness_core.errors import InputError, NotApplicable
 from fairness_core.report.sections.explain import drivers
 from fairness_core.report.sections.explain import person as blocks
-from fairness_core.report.sections.explain.words import decision_words
+from fairness_core.report.sections.explain.words import at_risk, decision_words
 from fairness_core.ui.draw import draw, draw_error, plain
 from fairness_core.ui.explaining.choices import attributes, choose, ran
 from fairness_core.ui.page import Page
@@ -33,7 +33,7 @@ def person(page: Page) -> None:
         st.info("Choosing another row needs the data and the model, which a saved audit does not hold.")
         return
     subject = Subject.of(page.auditor.study(page.spec))
-    draw(drivers.warnings(result))
+    draw([*drivers.warnings(result), *at_risk(subject.described)])
     try:
         index = _picked(page, result, subject)
     except InputError as error:
@@ -71,7 +71,7 @@ def person(page: Page) -> None:
 
 def _picked(page: Page, result: AuditResult, subject: Subject) -> int | None:
     dataset, words = subject.study.dataset, result.wording
-    refused, favoured = (decision_words(result, name) for name in ("refused", "favoured"))
+    favoured, refused = (decision_words(result, name) for name in people.decision_names(subject))
     titles = {
         "wrongly_refused": f"{refused}, but {words.eligible}",
         "wrongly_favoured": f"{favoured}, but {words.ineligible}",

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
+from fairness_core.analysis.explain.subject import Subject
 from fairness_core.analysis.reasons import reason_codes
 from fairness_core.analysis.study import Progress
 from fairness_core.report.outline import sections
@@ -59,7 +60,12 @@ def reasons(page: Page) -> None:
 def leave_one_out(page: Page) -> None:
     content = st.container()
     if not page.saved:
-        Controls(page.workspace).many("leave_out", model_inputs(page), max_selections=20)
+        controls = Controls(page.workspace)
+        controls.many("leave_out", model_inputs(page), max_selections=20)
+        if page.auditor and Subject.of(study := page.auditor.study(page.spec)).is_rejection:
+            train = study.training()
+            columns = (train or study.dataset).frame.columns
+            controls.one("reject_outcome", columns, placeholder="The other column of TR, TN, CR and CN")
     with content:
         if result := ran(page, "leave_one_out"):
             draw_sections(sections(result, "leave_one_out"))

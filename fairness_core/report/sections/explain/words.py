@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from fairness_core.blocks import Colour, Number, formatted
+from fairness_core.analysis.explain.rejection import REJECTION_AUC
+from fairness_core.blocks import Block, Colour, Number, Text, formatted
 from fairness_core.engine.result import AuditResult
+from fairness_core.metrics.metric import Metric
 from fairness_core.report.phrases import group_name
 
 
@@ -48,6 +50,8 @@ def decision_words(result: AuditResult, decision: str | None) -> str:
     """A row's `refused` or `favoured` in the user's words, or its class."""
     if decision is None or result.spec.task == "multiclass":
         return decision or ""
+    if decision.endswith("at_risk"):
+        return capital(decision.replace("_", " "))
     if result.spec.task == "uplift":
         return (
             "Selected"
@@ -56,6 +60,19 @@ def decision_words(result: AuditResult, decision: str | None) -> str:
         )
     phrase = result.wording.refused if decision == "refused" else result.wording.favoured
     return capital(phrase.removeprefix("were ").removeprefix("got the "))
+
+
+def performance_metric(result: AuditResult, name: str | None) -> Metric | None:
+    return {**result.metrics, REJECTION_AUC.name: REJECTION_AUC}.get(name or "")
+
+
+def at_risk(score: Mapping[str, Any]) -> list[Block]:
+    """What stands in for an adverse decision, if the score is the rejection model's."""
+    text = (
+        "This is the rejection model, which selects no one. Its adverse decision is that someone is at risk: "
+        "they were selected, and it expects the treatment to make their rejection likelier."
+    )
+    return [Text(text, "caption")] if score.get("is_rejection") else []
 
 
 def population_words(result: AuditResult, population: str) -> str:
