@@ -35,7 +35,7 @@ class BandSearch:
             np.flatnonzero(~np.isin(np.arange(len(aim.attribute.groups)), aim.groups)[codes]),
         )
         self.total = sum((curve.total for curve in self.curves), self.rest.total)
-        self.slopes = None if self.ledger.is_lift else self.ledger.constant_slopes(self.total)
+        self.slopes = self.ledger.constant_slopes(self.total)
         today = top_fraction_cutoff(scores, self.ledger.dataset.weight, aim.volume, "higher").threshold
         self.settled = self.rest.taken[:, self.rest.steps(today)]
         self.start = sum((curve.taken[:, curve.steps(today)] for curve in self.curves), self.settled)

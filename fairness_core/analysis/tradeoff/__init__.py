@@ -12,6 +12,7 @@ from fairness_core.analysis.study import Study
 from fairness_core.analysis.tradeoff.curves import Curve
 from fairness_core.analysis.tradeoff.ledger import Ledger, lacks_outcomes
 from fairness_core.analysis.tradeoff.pair import Pair
+from fairness_core.analysis.tradeoff.search import is_exact
 from fairness_core.blocks import Notice
 from fairness_core.data.cutoff import Cutoff
 from fairness_core.data.groups import Attribute
@@ -31,10 +32,11 @@ def run(study: Study) -> Findings:
     notices: list[Notice] = []
     wanted = list(_comparisons(study, notices))
     comparisons: list[dict[str, Any]] = []
-    points = []
+    points, exact = [], True
     for done, (attribute, group) in enumerate(wanted):
         study.progress(done / len(wanted), f"Searching thresholds by {attribute.name}")
         pair = pair_of(study, attribute.name, attribute.groups[group])
+        exact &= is_exact(ledger, pair.curves)
         names = {
             "attribute": attribute.name,
             "group": attribute.groups[group],
@@ -56,7 +58,7 @@ def run(study: Study) -> Findings:
         "performance": {"name": performance.name, "title": performance.title, "style": performance.style},
         "metrics": [metric.name for metric in study.criteria.primary],
         "direction": study.dataset.direction,
-        "exact": not ledger.is_lift,
+        "exact": exact,
         "overridden": cutoff is None or bool((cutoff.decide(_scores(study)) != study.dataset.decision).any()),
         "comparisons": comparisons,
     }

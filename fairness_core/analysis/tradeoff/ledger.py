@@ -1,13 +1,17 @@
 """What each row adds to the sums when it gets the positive decision, and the metrics of those sums."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from fairness_core.analysis.tradeoff.span import Span
 from fairness_core.data.dataset import Dataset
 from fairness_core.data.sums import Counts
 from fairness_core.errors import NotApplicable
-from fairness_core.metrics.count_metrics import CountMetric
+from fairness_core.metrics.catalogue import built_in_metrics
+from fairness_core.metrics.count_metrics import CountMetric, Formula
 from fairness_core.metrics.criteria import Criteria
 from fairness_core.metrics.intervals import divide
 from fairness_core.metrics.metric import Metric
@@ -62,8 +66,7 @@ class Ledger:
 
     def value(self, metric: Metric, taken: np.ndarray, total: np.ndarray) -> np.ndarray:
         if isinstance(metric, CountMetric):
-            left = [total[i] - taken[i] for i in range(3)]
-            return metric.value(Counts(taken[0], taken[1], left[0], left[1], taken[2], left[2]))
+            return metric.value(_counts(taken, total))
         responded, silent, _, treated_responded, treated_silent, acquired, rejected = taken
         revenue, cost = self.criteria.spec.revenue or 0.0, self.criteria.spec.cost or 0.0
         if metric.name == "profit":
@@ -82,6 +85,35 @@ class Ledger:
             usable &= self.size(taken) >= LEAST_SELECTED_FOR_LIFT * self.size(total)
         return np.where(usable, merit, -np.inf)
 
+    def ceiling(self, taken: Span, total: np.ndarray) -> np.ndarray:
+        """No sums within these spans have more merit."""
+        metric = self.performance
+        value: Any = (
+            metric.function(_counts(taken, total))
+            if isinstance(metric, Formula)
+            else self.value(metric, taken, total)  # type: ignore[arg-type]
+        )
+        ceiling = value.high if metric.quality > 0 else -value.low
+        if self.is_lift:
+            return np.where(
+                self.size(taken.high) >= LEAST_SELECTED_FOR_LIFT * self.size(total), ceiling, -np.inf
+            )
+        return ceiling
+
+    @cached_property
+    def has_ceiling(self) -> bool:
+        """A user's Python function may do anything with its counts, and spans have rules for only so much."""
+        ones = np.ones((len(self.amounts), 2))
+        try:
+            self.ceiling(Span(ones, 2 * ones), 4 * ones[:, 0])
+        except Exception:
+            return False
+        return True
+
+    @property
+    def is_built_in(self) -> bool:
+        return any(self.performance.name == metric.name for metric in built_in_metrics(self.criteria.spec))
+
     @property
     def is_lift(self) -> bool:
         return self.dataset.task == "uplift" and self.performance.name in ("lift", "observed_profit")
@@ -96,7 +128,15 @@ class Ledger:
 
     def constant_slopes(self, total: np.ndarray) -> np.ndarray | None:
         """The slopes, if they are the same everywhere: then each group adds to performance on its own."""
+        # A formula of the user's own may bend anywhere, and probing would miss it.
+        if self.is_lift or not self.is_built_in:
+            return None
         shares = np.random.default_rng(0).uniform(0.001, 0.999, (len(total), 64))
         slopes = self.slopes(shares * total[:, None], total) * (total != 0)[:, None]
         spread = np.ptp(slopes, axis=1) @ np.abs(total)
         return slopes[:, 0] if spread < 1e-8 * (np.abs(slopes[:, 0]) @ np.abs(total)) else None
+
+
+def _counts(taken: Any, total: np.ndarray) -> Counts:
+    left = [total[i] - taken[i] for i in range(3)]
+    return Counts(taken[0], taken[1], left[0], left[1], taken[2], left[2])

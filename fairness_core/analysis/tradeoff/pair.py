@@ -51,7 +51,7 @@ class Pair:
         )
         cuts = np.nextafter(sign * thresholds, np.inf) if is_strict(ledger.dataset) else sign * thresholds
         reference, group = (curve.taken[:, curve.steps(cuts)] for curve in self.curves)
-        slopes = None if ledger.is_lift else ledger.constant_slopes(self.total)
+        slopes = ledger.constant_slopes(self.total)
         if slopes is None:
             performance = ledger.value(ledger.performance, group[:, :, None] + reference[:, None], self.total)
         else:
@@ -70,22 +70,14 @@ class Pair:
     def points(self) -> dict[str, tuple[Cutoff, Cutoff] | None]:
         """The best common threshold, the best pair, and the best pair with no gap, where there is one."""
         ledger = self.ledger
-        # Lift is not monotone in any sum, so it is tried on a grid.
-        search = PairSearch(
-            ledger, self.curves, [c.thinned(SIDE) for c in self.curves] if ledger.is_lift else None
-        )
+        search = PairSearch(ledger, self.curves)
         limit = ledger.criteria.spec.neutral_tolerance + ROUNDING * 1e-3
         single = self._single()
-        points: dict[str, tuple[Cutoff, Cutoff] | None] = {
+        return {
             "single": (single, single) if single else None,
             "split": self._cutoffs(search.best()),
             "neutral": self._cutoffs(search.best(ledger.criteria.primary, limit)),
         }
-        if ledger.is_lift and single and points["split"]:
-            points["split"] = max(
-                points["split"], (single, single), key=lambda at: self.at(at)["performance"]
-            )
-        return points
 
     def at(self, cutoffs: tuple[Cutoff, Cutoff] | None) -> dict[str, Any]:
         """What these thresholds give, counted from the rows. None means the decisions as they are."""

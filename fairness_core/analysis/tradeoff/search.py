@@ -6,16 +6,18 @@ pair so far, or when its gaps cannot be small enough, and is otherwise cut finer
 
 from collections.abc import Sequence
 from itertools import product
+from math import isqrt
 
 import numpy as np
 
 from fairness_core.analysis.tradeoff.curves import Curve
 from fairness_core.analysis.tradeoff.ledger import Ledger
+from fairness_core.analysis.tradeoff.span import Span
 from fairness_core.metrics.metric import Metric
 
 FAN = 4
-# Up to this many pairs of steps, a measure that is not linear is simply tried on all of them.
-FEW_PAIRS = 250_000
+# A measure with no ceiling is tried on every pair of steps. Past this many, the steps are thinned.
+MOST_PAIRS = 25_000_000
 BATCH = 4096
 _CHILDREN = np.array(list(product(range(FAN), repeat=2))).T
 
@@ -39,23 +41,20 @@ def _reduced(pick: np.ufunc, series: np.ndarray) -> np.ndarray:
 
 
 class PairSearch:
-    """Exact for a measure that moves one way with true positives and one way with false positives."""
-
-    def __init__(
-        self, ledger: Ledger, curves: Sequence[Curve], steps: Sequence[np.ndarray] | None = None
-    ) -> None:
-        self.ledger, self.steps = ledger, steps
+    def __init__(self, ledger: Ledger, curves: Sequence[Curve]) -> None:
+        self.ledger = ledger
         self.totals = [curve.total for curve in curves]
         self.total = self.totals[0] + self.totals[1]
-        self.taken = [c.taken if steps is None else c.taken[:, steps[i]] for i, c in enumerate(curves)]
-        self.sizes = [taken.shape[1] for taken in self.taken]
-        slopes = None if ledger.is_lift else ledger.constant_slopes(self.total)
+        self.steps = (
+            None if is_exact(ledger, curves) else [curve.thinned(isqrt(MOST_PAIRS)) for curve in curves]
+        )
+        self.taken = [c.taken[:, self.steps[i]] if self.steps else c.taken for i, c in enumerate(curves)]
+        slopes = ledger.constant_slopes(self.total)
         self.gains = None if slopes is None else [slopes @ taken for taken in self.taken]
         self.levels = 0
-        if self.gains is not None or self.sizes[0] * self.sizes[1] > FEW_PAIRS:
-            while max(self.sizes) > 32 * FAN**self.levels:
-                self.levels += 1
-        series = [taken[:2] for taken in self.taken] if self.gains is None else [g[None] for g in self.gains]
+        while max(taken.shape[1] for taken in self.taken) > 32 * FAN**self.levels:
+            self.levels += 1
+        series = self.taken if self.gains is None else [gain[None] for gain in self.gains]
         self.blocks = [_Blocks(values, self.levels) for values in series]
 
     def best(self, metrics: Sequence[Metric] = (), limit: float = 0.0) -> tuple[int, int] | None:
@@ -102,13 +101,14 @@ class PairSearch:
         high = first.high[level][:, pairs[0]] + second.high[level][:, pairs[1]]
         if self.gains is not None:
             return high[0]
+        if not self.ledger.has_ceiling:
+            return np.full(pairs.shape[1], np.inf)
         low = first.low[level][:, pairs[0]] + second.low[level][:, pairs[1]]
-        corners = [
-            self.ledger.merit(np.array([hits[0], misses[1], np.zeros(pairs.shape[1])]), self.total)
-            for hits, misses in product((low, high), repeat=2)
-        ]
-        # A corner with no value, such as precision with no one selected, says nothing about the rest.
-        return np.where(np.isinf(corners).any(axis=0), np.inf, np.max(corners, axis=0))
+        return self.ledger.ceiling(Span(low, high), self.total)
+
+
+def is_exact(ledger: Ledger, curves: Sequence[Curve]) -> bool:
+    return len(curves[0]) * len(curves[1]) <= MOST_PAIRS or ledger.has_ceiling
 
 
 def _may_meet(rates: list[_Blocks], level: int, pairs: np.ndarray, limit: float) -> np.ndarray:

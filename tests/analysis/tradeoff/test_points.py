@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from fairness_core import audit
 from fairness_core.analysis.tradeoff import pair_of, run, search, what_if
+from fairness_core.metrics.custom import count_metric
 from fairness_core.report.outline import sections
 from tests.analysis.mitigate.cases import ROLES, coarse, counts, counts_of, scored, study_of, value
 
@@ -67,9 +68,77 @@ def test_the_points_equal_brute_force(seed, size, weighted, performance, metrics
 
 
 @pytest.mark.parametrize(("metric", "performance"), list(zip(GAPS, [*QUALITY, *QUALITY], strict=False)))
-def test_pruning_loses_nothing_for_any_count_metric(metric, performance, monkeypatch):
-    monkeypatch.setattr(search, "FEW_PAIRS", 0)
+def test_pruning_loses_nothing_for_any_count_metric(metric, performance):
     check(coarse(len(metric), 1200, levels=10**5, weighted=True), performance, [metric], 0.002)
+
+
+def share(tp, fp, fn, tn):
+    return (tp + fp) / (tp + fp + fn + tn)
+
+
+# Each is given to the product as typed or as a function, and beside it is the same in plain arithmetic.
+BENT = {
+    "tpr + tnr - 2*abs(tpr - 0.61)": lambda tp, fp, fn, tn: (
+        tp / (tp + fn) + tn / (fp + tn) - 2 * abs(tp / (tp + fn) - 0.61)
+    ),
+    "accuracy - 20*((tp+fp)/n - 0.47)^2": lambda tp, fp, fn, tn: (
+        (tp + tn) / (tp + fp + fn + tn) - 20 * (share(tp, fp, fn, tn) - 0.47) ** 2
+    ),
+    "(tp*tn - fp*fn) / sqrt((tp+fp)*(tp+fn)*(tn+fp)*(tn+fn))": lambda tp, fp, fn, tn: (
+        (tp * tn - fp * fn) / np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn))
+    ),
+    # A spike so narrow that no probe finds it.
+    "accuracy + max(0, 1 - abs(fp - 77))": lambda tp, fp, fn, tn: (
+        (tp + tn) / (tp + fp + fn + tn) + (fp == 77)
+    ),
+    "f1 + (fpr - 0.3)^3": lambda *c: value("f1", c) + (value("fpr", c) - 0.3) ** 3,
+    "where": lambda tp, fp, fn, tn: np.where(share(tp, fp, fn, tn) < 0.3, tp - fp, (tp - 3 * fp) / 2),
+    "no rule for a sine": lambda tp, fp, fn, tn: tp - fp + 30 * np.sin(fp / 7),
+}
+
+
+def bent(text):
+    if "(" in text:
+        return {"performance": "own", "formula": {"own": text}}
+    return {"performance": count_metric("own", lambda c: BENT[text](c.tp, c.fp, c.fn, c.tn), True)}
+
+
+@pytest.mark.parametrize("text", BENT)
+def test_the_points_are_exact_for_a_formula_that_bends(text):
+    rows = coarse(5, 1400, levels=10**6)
+    a, b = (counts(rows[rows["group"] == name]) for name in "ab")
+    with np.errstate(all="ignore"):
+        grid = BENT[text](*(a[:, :, None] + b[:, None, :]))
+    neutral = np.abs(value("tpr", a)[:, None] - value("tpr", b)) <= 0.001
+    found = points(rows, metric="tpr", **bent(text))["performance"]
+    assert [found["split"], found["neutral"]] == pytest.approx([np.nanmax(grid), np.nanmax(grid[neutral])])
+
+
+@pytest.mark.parametrize(("text", "exact"), [("where", True), ("no rule for a sine", False)])
+def test_it_says_when_a_function_had_to_be_tried_on_a_grid(text, exact, monkeypatch):
+    monkeypatch.setattr(search, "MOST_PAIRS", 2500)
+    assert run(study_of(coarse(5, 400, levels=10**6), **OPTIONS, **bent(text))).details["exact"] == exact
+
+
+def test_the_best_lift_equals_brute_force():
+    random = np.random.default_rng(2)
+    chances = random.dirichlet(np.ones(4), 1500)
+    rows = pd.DataFrame(chances, columns=["tr", "tn", "cr", "cn"]).assign(
+        group=np.resize(["a", "b"], 1500),
+        outcome=[random.choice(["TR", "TN", "CR", "CN"], p=own) for own in chances],
+    )
+    study = study_of(
+        rows, task="uplift", protected="group", target="outcome", acquire_scores=["tr", "tn", "cr", "cn"]
+    )
+    ordered = rows.assign(score=study.dataset.score).sort_values("score", ascending=False)
+    a, b = (pd.get_dummies(own["outcome"]).cumsum() for _, own in ordered.groupby("group"))
+    tr, tn, cr, cn = (
+        np.append(0, a[key])[:, None] + np.append(0, b[key]) for key in ("TR", "TN", "CR", "CN")
+    )
+    with np.errstate(all="ignore"):
+        lift = np.where(tr + tn + cr + cn >= 150, tr / (tr + tn) - cr / (cr + cn), np.nan)
+    found = run(study).tables["tradeoffs"].set_index("point")
+    assert found.loc["split", "performance"] == pytest.approx(np.nanmax(lift))
 
 
 def test_the_best_single_threshold_on_taiwan(reference_data):
