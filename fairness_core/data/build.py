@@ -12,12 +12,14 @@ from fairness_core.data.columns import GROUP_OPTIONS, named_columns
 from fairness_core.data.dataset import Dataset
 from fairness_core.data.groups import Attribute, Grouping, groupings
 from fairness_core.data.predictions import Predictions
+from fairness_core.data.tally import Tally, row_count
 from fairness_core.data.tasks import binary, multiclass, regression, uplift
 from fairness_core.data.tasks.reader import Reader
 from fairness_core.errors import InputError
 from fairness_core.spec.audit_spec import AuditSpec
 
 MAX_THREADS = 4
+DECIDING = {"threshold", "top_fraction", "segment_threshold"}
 _TASKS: dict[str, Any] = {
     "binary": binary,
     "multiclass": multiclass,
@@ -30,24 +32,43 @@ def build_dataset(
     frame: pd.DataFrame, spec: AuditSpec, predictions: Predictions | None = None, strict: bool = True
 ) -> Dataset:
     """The spec's columns must be spelt as in the frame: see `with_file_spellings`."""
-    task = _TASKS[spec.task]
+    return decide_rows(code_rows(frame, spec, predictions, strict), spec)
+
+
+def decide_rows(coded: Dataset, spec: AuditSpec) -> Dataset:
+    """The only step that reads DECIDING, so that a new threshold codes nothing again."""
+    return _TASKS[spec.task].finish(coded, spec)
+
+
+def code_rows(
+    frame: pd.DataFrame,
+    spec: AuditSpec,
+    predictions: Predictions | None = None,
+    strict: bool = True,
+    tally: Tally | None = None,
+) -> Dataset:
+    """Groups, labels and exclusions. `tally` says what each row of the frame stands for, if not itself."""
     reader = Reader(frame, spec, predictions, strict)
     with reader.problems.gather():
-        task.read(reader)
+        _TASKS[spec.task].read(reader)
     with reader.problems.gather():
         _read_design(reader)
-    used, excluded = _used_rows(reader)
+    repeats = None
+    used, excluded = _used_rows(reader, tally.rows if tally else None)
+    if tally:
+        reader.fields.update(tally=tally, weight=tally.weight())
+        repeats = tally.rows if used is None else tally.rows[used]
     rows = frame if used is None else frame[named_columns(spec, (*GROUP_OPTIONS, "segment"))].take(used)
     attributes: list[Attribute] = []
     # Hashing text is most of the work on a large table, and Arrow does it without the interpreter's lock.
     with ThreadPoolExecutor(MAX_THREADS) as pool:
-        for assigned in [pool.submit(grouping.assign, rows, strict) for grouping in groupings(spec)]:
+        for assigned in [pool.submit(grouping.assign, rows, strict, repeats) for grouping in groupings(spec)]:
             with reader.problems.gather():
                 attributes.append(assigned.result())
     segments = None
     if spec.segment:
         with reader.problems.gather():
-            segments = Grouping.of(spec, [spec.segment]).assign(rows, strict)
+            segments = Grouping.of(spec, [spec.segment]).assign(rows, strict, repeats)
     if not len(rows):
         reasons = "; ".join(f"{reason.lower()}: {count:,}" for reason, count in excluded.items())
         reader.problems.add(
@@ -64,10 +85,7 @@ def build_dataset(
         )
         dataset = replace(dataset, target=None)
     notes = tuple(dict.fromkeys(notices))
-    dataset = replace(
-        dataset, attributes=tuple(attributes), segments=segments, excluded=excluded, notices=notes
-    )
-    return task.finish(dataset, spec)
+    return replace(dataset, attributes=tuple(attributes), segments=segments, excluded=excluded, notices=notes)
 
 
 def _read_design(reader: Reader) -> None:
@@ -95,14 +113,14 @@ def _read_design(reader: Reader) -> None:
             reader.fields["clusters"] = codes
 
 
-def _used_rows(reader: Reader) -> tuple[np.ndarray | None, dict[str, int]]:
+def _used_rows(reader: Reader, repeats: np.ndarray | None) -> tuple[np.ndarray | None, dict[str, int]]:
     """A row with several faults is counted once, under the first."""
     if not reader.exclusions:
         return None, {}
     kept = np.ones(len(reader.frame), dtype=bool)
     excluded = {}
     for reason, rows in reader.exclusions.items():
-        if count := int(np.count_nonzero(rows & kept)):
+        if count := row_count(rows & kept, repeats):
             excluded[reason] = count
         kept &= ~rows
     return np.flatnonzero(kept), excluded

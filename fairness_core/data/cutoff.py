@@ -32,9 +32,13 @@ def top_fraction_cutoff(
     scores: np.ndarray, weight: np.ndarray | None, fraction: float, direction: Direction
 ) -> Cutoff:
     """The strictest cut that takes at least the fraction. Tied rows are never split."""
-    order = np.argsort(-sign_of(direction) * scores)
-    taken = np.arange(1, len(order) + 1) if weight is None else np.cumsum(weight[order])
-    last = np.searchsorted(taken, fraction * taken[-1] * (1 - 1e-12))
+    sign, share = sign_of(direction), fraction * (1 - 1e-12)
+    if weight is None:
+        place = max(math.ceil(share * len(scores)) - 1, 0)
+        return Cutoff(float(-sign * np.partition(-sign * scores, place)[place]), direction)
+    order = np.argsort(-sign * scores)
+    taken = np.cumsum(weight[order])
+    last = np.searchsorted(taken, share * taken[-1])
     return Cutoff(float(scores[order[last]]), direction)
 
 

@@ -12,6 +12,7 @@ from fairness_core.blocks import Notice
 from fairness_core.data.cutoff import Cutoff, Direction, sign_of
 from fairness_core.data.groups import Attribute
 from fairness_core.data.labels import BLANK
+from fairness_core.data.tally import Tally, row_count
 from fairness_core.spec.options.columns import Task
 
 _T = TypeVar("_T")
@@ -43,6 +44,8 @@ class Dataset:
     | uplift     | responded: 1, 0, or BLANK | selected    | the acquisition model's lift    |
 
     When training data is audited (`outcomes_only`), the decision or predicted amount is the target itself.
+
+    With a `tally`, an entry stands for many rows and `weight` is their total. Count with `size` and `count`.
     """
 
     task: Task
@@ -64,6 +67,7 @@ class Dataset:
     acquire_effect: np.ndarray | None = None
     reject_effect: np.ndarray | None = None
     outcomes_only: bool = False
+    tally: Tally | None = None
     coding: dict[str, list[str]] = field(default_factory=dict)
     excluded: dict[str, int] = field(default_factory=dict)
     notices: tuple[Notice, ...] = ()
@@ -71,6 +75,19 @@ class Dataset:
 
     def __len__(self) -> int:
         return len(self.positions)
+
+    @property
+    def size(self) -> int:
+        """The number of rows used."""
+        return len(self) if self.tally is None else int(self.tally.rows.sum())
+
+    @property
+    def repeats(self) -> np.ndarray | None:
+        """How many rows each entry stands for, unless it is one."""
+        return None if self.tally is None else self.tally.rows
+
+    def count(self, chosen: np.ndarray) -> int:
+        return row_count(chosen, self.repeats)
 
     def memo(self, key: Hashable, compute: Callable[[], _T]) -> _T:
         """Keep what is derived from these rows. A copy with any change starts afresh."""
@@ -91,7 +108,8 @@ class Dataset:
         taken: dict[str, Any] = {name: array[rows] for name, array in arrays.items() if array is not None}
         attributes = tuple(attribute.take(rows) for attribute in self.attributes)
         segments = self.segments.take(rows) if self.segments else None
-        return replace(self, attributes=attributes, segments=segments, **taken)
+        tally = self.tally.take(rows) if self.tally else None
+        return replace(self, attributes=attributes, segments=segments, tally=tally, **taken)
 
     def one_against_rest(self, index: int) -> "Dataset":
         """One class of a multi-class task, as a binary task."""

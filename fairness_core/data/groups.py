@@ -12,6 +12,7 @@ from fairness_core.blocks import Notice
 from fairness_core.data.reading.names import column_key, find_column, fold
 from fairness_core.data.reading.numbers import as_numbers
 from fairness_core.data.roles import propose_cuts
+from fairness_core.data.tally import evenly_spaced
 from fairness_core.data.values import distinct, group_key, natural_order, spelling
 from fairness_core.errors import InputError, Problems, listed
 from fairness_core.spec.audit_spec import AuditSpec
@@ -40,13 +41,19 @@ class Grouping:
         bins, merge = _of(spec.bins, columns), _of(spec.merge, columns)
         return cls(" & ".join(columns), tuple(columns), bins, merge, decimal=spec.decimal)
 
-    def assign(self, frame: pd.DataFrame, strict: bool = True) -> "Attribute":
-        """`strict` refuses what is probably a slip in an audit, but is ordinary in a batch of new rows."""
+    def assign(
+        self, frame: pd.DataFrame, strict: bool = True, repeats: np.ndarray | None = None
+    ) -> "Attribute":
+        """`strict` refuses what is probably a slip in an audit, but is ordinary in a batch of new rows.
+
+        `repeats` is how many rows each of the frame's stands for.
+        """
         columns = [frame[find_column(frame, name, "protected")] for name in self.columns]
         if self.probabilistic:
             return _from_probabilities(self, columns)
         parts = [
-            _from_column(self, name, col, strict) for name, col in zip(self.columns, columns, strict=True)
+            _from_column(self, name, col, strict, repeats)
+            for name, col in zip(self.columns, columns, strict=True)
         ]
         attribute = parts[0]
         for part in parts[1:]:
@@ -104,14 +111,16 @@ def _of(by_column: Mapping[str, _T], columns: Sequence[str]) -> dict[str, _T]:
     return {name: folded[column_key(name)] for name in columns if column_key(name) in folded}
 
 
-def _from_column(grouping: Grouping, name: str, column: pd.Series, strict: bool) -> Attribute:
+def _from_column(
+    grouping: Grouping, name: str, column: pd.Series, strict: bool, repeats: np.ndarray | None
+) -> Attribute:
     cuts = grouping.bins.get(name)
     if cuts is None or isinstance(cuts, str):
         codes, values = distinct(column)
         if strict:
-            _check_count(name, column, values, keep_codes=cuts is not None)
+            _check_count(name, column, len(values), cuts is not None, repeats)
         names = [spelling(value) for value in values]
-        shown, notices = _commonest_spellings(name, codes, values, names)
+        shown, notices = _commonest_spellings(name, codes, values, names, repeats)
         order = sorted(set(shown), key=natural_order)
     else:
         numbers = as_numbers(column, grouping.decimal)
@@ -134,18 +143,22 @@ def _from_column(grouping: Grouping, name: str, column: pd.Series, strict: bool)
     return replace(attribute, groups=tuple(group for group in groups if group in occurring))
 
 
-def _check_count(name: str, column: pd.Series, values: list[object], keep_codes: bool) -> None:
-    if len(values) > MAX_NUMERIC_CODES and not keep_codes and (numbers := _numbers(column)) is not None:
+def _check_count(
+    name: str, column: pd.Series, count: int, keep_codes: bool, repeats: np.ndarray | None
+) -> None:
+    rows = len(column) if repeats is None else int(repeats.sum())
+    if count > MAX_NUMERIC_CODES and not keep_codes and (numbers := _numbers(column)) is not None:
+        numbers = numbers if repeats is None else evenly_spaced(numbers, repeats, min(rows, 100_000))
         cuts = ",".join(f"{cut:.10g}" for cut in propose_cuts(name, pd.Series(numbers)))
-        looks_like_id = " It may be an ID column." if len(values) == len(column) else ""
+        looks_like_id = " It may be an ID column." if count == rows else ""
         raise InputError(
-            f"Column '{name}' holds {len(values):,} different numbers, too many to be groups.{looks_like_id}",
+            f"Column '{name}' holds {count:,} different numbers, too many to be groups.{looks_like_id}",
             f"Cut it into bands, such as {name}={cuts}, or keep each code with {name}=@each.",
             "bins",
         )
-    if len(values) > MAX_GROUPS or (len(values) > 50 and len(values) > 0.9 * len(column)):
+    if count > MAX_GROUPS or (count > 50 and count > 0.9 * rows):
         raise InputError(
-            f"Column '{name}' has {len(values):,} different values in {len(column):,} rows, so it looks like "
+            f"Column '{name}' has {count:,} different values in {rows:,} rows, so it looks like "
             f"an ID or free text. An attribute can have up to {MAX_GROUPS:,} groups.",
             "Choose a column that holds groups, such as sex or age band.",
             "protected",
@@ -163,13 +176,13 @@ def _numbers(column: pd.Series) -> np.ndarray | None:
 
 
 def _commonest_spellings(
-    column: str, codes: np.ndarray, values: list[object], names: list[str]
+    column: str, codes: np.ndarray, values: list[object], names: list[str], repeats: np.ndarray | None
 ) -> tuple[list[str], tuple[Notice, ...]]:
     keys = [fold(name) or MISSING for name in names]
     if len(set(keys)) == len(keys):
         return [MISSING if key == MISSING else name for key, name in zip(keys, names, strict=True)], ()
     table = pd.DataFrame({"key": keys, "name": names, "raw": [str(value) for value in values]})
-    table["rows"] = np.bincount(codes[codes >= 0], minlength=len(keys))
+    table["rows"] = np.bincount(codes + 1, repeats, len(keys) + 1)[1:]
     by_name = table.groupby(["key", "name"], as_index=False)["rows"].sum()
     best = by_name.sort_values(["rows", "name"], ascending=[False, True]).drop_duplicates("key")
     commonest = dict(zip(best["key"], best["name"], strict=True)) | {MISSING: MISSING}

@@ -1,7 +1,7 @@
 """One group's rows, for the metrics that cell counts cannot give."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -47,6 +47,25 @@ class Rows:
     def weight(self) -> np.ndarray:
         weight = np.ones(len(self)) if self.dataset.weight is None else self.of("weight")
         return weight if self.share is None else weight * self.share
+
+    def weight_power(self, power: int) -> np.ndarray:
+        """Each weight to this power, summed over the rows that an entry stands for."""
+        tally = self.dataset.tally
+        return self.weight**power if tally is None else tally.weight(power)[self.index]
+
+    @property
+    def count(self) -> int:
+        repeats = self.dataset.repeats
+        return len(self) if repeats is None else int(repeats[self.index].sum())
+
+    @cached_property
+    def band(self) -> tuple["Rows", "Rows"]:
+        """These rows at the least and the greatest score that they may have."""
+        dataset, tally = self.dataset, self.dataset.tally
+        if tally is None or not tally.is_banded:
+            return self, self
+        low, high = dataset.memo("band", lambda: [replace(dataset, score=s) for s in (tally.low, tally.high)])
+        return Rows(low, self.index), Rows(high, self.index)
 
     @cached_property
     def clusters(self) -> np.ndarray | None:

@@ -76,6 +76,12 @@ def cells(dataset: Dataset) -> np.ndarray:
 def sum_cells(dataset: Dataset, attribute: Attribute | None) -> CellSums:
     """Sums for each group of a binary dataset, or for everyone as one group."""
     cell, weight, clusters = cells(dataset), dataset.weight, dataset.clusters
+    if dataset.tally is not None:
+        size = len(attribute.groups) if attribute else 1
+        codes = attribute.codes if attribute else np.zeros(len(cell), dtype=np.int8)
+        totals = _table(codes, size, cell, weight)
+        is_weighted = dataset.tally.weights is not None
+        return CellSums(totals, _table(codes, size, cell, dataset.tally.weight(2)) if is_weighted else totals)
     if attribute is None:
         return _summed(np.zeros(len(cell), dtype=np.int8), 1, cell, weight, clusters)
     if attribute.membership is None:

@@ -31,7 +31,7 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
 _OF_ONE = {"sqrt": np.sqrt, "log": np.log, "abs": np.abs}
 _OF_SEVERAL = {"min": np.minimum, "max": np.maximum}
 _NAMES: dict[str, Term] = {name: operator.attrgetter(name) for name in (*KNOWN, "n")} | {
-    metric.name: metric.value
+    metric.name: metric.function if isinstance(metric, Formula) else metric.value
     for metric in OUTCOME_METRICS
     if isinstance(metric, CountMetric) and metric.name != "for"
 }

@@ -11,7 +11,7 @@ from fairness_core.data.sums import CellSums, sum_cells
 from fairness_core.metrics.count_metrics import CountMetric, Sample, ShareOfAll
 from fairness_core.metrics.metric import Estimates, Metric
 from fairness_core.metrics.reject_inference import inferred, infers_outcomes
-from fairness_core.metrics.row_metrics import RowMetric
+from fairness_core.metrics.row_metrics import Mean, RowMetric
 from fairness_core.spec.audit_spec import AuditSpec
 
 
@@ -65,7 +65,7 @@ def group_sizes(dataset: Dataset, attribute: Attribute) -> np.ndarray:
             return attribute.membership.sum(axis=0)
         if dataset.weight is None and dataset.task == "binary":
             return dataset.memo(("sums", attribute), lambda: sum_cells(dataset, attribute)).totals.sum(axis=1)
-        return np.bincount(attribute.codes, minlength=len(attribute.groups)).astype(float)
+        return np.bincount(attribute.codes, dataset.repeats, len(attribute.groups)).astype(float)
 
     return dataset.memo(("sizes", attribute), count)
 
@@ -92,4 +92,10 @@ def _from_rows(
         ]
         for metric, summaries in zip(new, zip(*by_group, strict=True), strict=True):
             kept[metric] = metric.estimate(np.array(summaries, dtype=float).T)
+        if dataset.tally is not None and dataset.tally.is_banded:
+            errors = [
+                [m.band_error(rows) for m in new] for rows in rows_by_group(dataset, attribute, known, rests)
+            ]
+            for metric, error in zip(new, np.array(errors).T, strict=True):
+                kept[metric] = kept[metric].widened(error, np.inf if isinstance(metric, Mean) else 1)
     return {metric.name: kept[metric] for metric in metrics}

@@ -1,7 +1,7 @@
 """What every metric declares, and what measuring one gives."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -70,6 +70,8 @@ class Estimates:
     interval: Callable[[float], Bounds]
     # The standard deviation among a group's rows, where the metric is their mean.
     spread: np.ndarray | None = None
+    # The most that a value can be out by, where scores were summed in bands.
+    band_error: np.ndarray | None = None
     _bounds: dict[float, Bounds] = field(default_factory=dict, init=False, repr=False)
 
     def bounds(self, confidence: float) -> Bounds:
@@ -78,6 +80,15 @@ class Estimates:
             low, high = self.interval(confidence)
             self._bounds[confidence] = np.where(unknown, np.nan, low), np.where(unknown, np.nan, high)
         return self._bounds[confidence]
+
+    def widened(self, error: np.ndarray, ceiling: float) -> "Estimates":
+        """With intervals that also cover the error of the bands."""
+
+        def interval(confidence: float) -> Bounds:
+            low, high = self.interval(confidence)
+            return np.maximum(low - error, np.minimum(low, 0)), np.minimum(high + error, ceiling)
+
+        return replace(self, interval=interval, band_error=error)
 
     @classmethod
     def unknown(cls, size: int) -> "Estimates":

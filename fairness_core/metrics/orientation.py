@@ -1,10 +1,14 @@
 """Refusing an audit whose decisions or scores appear to be coded the wrong way round."""
 
+import numpy as np
+
 from fairness_core.data.cutoff import implied_cutoff
 from fairness_core.data.dataset import Dataset
 from fairness_core.errors import Problems, listed
+from fairness_core.metrics.catalogue import TNR, TPR
 from fairness_core.metrics.criteria import Criteria
-from fairness_core.metrics.measure import measure
+from fairness_core.metrics.measure import measure, sample
+from fairness_core.metrics.reject_inference import as_observed
 
 
 def check_orientation(dataset: Dataset, criteria: Criteria) -> None:
@@ -12,7 +16,8 @@ def check_orientation(dataset: Dataset, criteria: Criteria) -> None:
     if dataset.task != "binary" or dataset.outcomes_only:
         return
     problems = Problems()
-    auc = _if_worse_than_chance(dataset, criteria, "auc") if spec.score_direction is None else None
+    is_doubtful = spec.score_direction is None and not _cut_beats_chance(dataset, criteria)
+    auc = _if_worse_than_chance(dataset, criteria, "auc") if is_doubtful else None
     if auc is not None:
         problems.add(
             f"Higher scores go with negative outcomes (AUC {auc:.2f}), so the score seems to be reversed.",
@@ -46,12 +51,22 @@ def check_orientation(dataset: Dataset, criteria: Criteria) -> None:
     problems.raise_any()
 
 
+def _cut_beats_chance(dataset: Dataset, criteria: Criteria) -> bool:
+    """The AUC is at least TPR × TNR at any threshold, which spares sorting the scores."""
+    spec = criteria.spec
+    if spec.segment_threshold or dataset.cutoff is None or dataset.score is None:
+        return False
+    if not np.array_equal(dataset.cutoff.decide(dataset.score), np.asarray(dataset.decision)):
+        return False
+    counts = sample(dataset, None, as_observed(spec)).counts
+    return bool(TPR.value(counts)[0] * TNR.value(counts)[0] >= 0.5)
+
+
 def _if_worse_than_chance(dataset: Dataset, criteria: Criteria, name: str) -> float | None:
-    if name not in criteria.metrics:
+    # Rows that hold only the approved, and assumed outcomes, are no evidence of how the columns are coded.
+    if name not in criteria.metrics or criteria.spec.applicants:
         return None
-    # Assumed outcomes are no evidence of how the columns are coded.
-    observed = criteria.spec.model_copy(update={"default_rate": None, "declined_default_rate": None})
-    estimates = measure(dataset, None, [criteria.metrics[name]], observed)[name]
+    estimates = measure(dataset, None, [criteria.metrics[name]], as_observed(criteria.spec))[name]
     return float(estimates.value[0]) if estimates.bounds(criteria.spec.confidence)[1][0] < 0.5 else None
 
 

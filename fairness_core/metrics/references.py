@@ -96,7 +96,8 @@ def _best_off(dataset: Dataset, attribute: Attribute, criteria: Criteria) -> int
         large = group_sizes(dataset, attribute) >= BEST_ROWS
     else:
         classes = range(len(dataset.classes) or 2)
-        sizes = [np.bincount(attribute.codes[dataset.target == c], minlength=len(values)) for c in classes]
+        repeats = 1 if dataset.repeats is None else dataset.repeats
+        sizes = [np.bincount(attribute.codes, repeats * (dataset.target == c), len(values)) for c in classes]
         large = np.min(sizes, axis=0) >= BEST_CLASS_ROWS
     eligible = attribute.named & large & ~np.isnan(values)
     direction = metric.advantage(criteria.favourable) or metric.quality or 1

@@ -19,6 +19,12 @@ def infers_outcomes(spec: AuditSpec) -> bool:
     return spec.default_rate is not None or spec.declined_default_rate is not None
 
 
+def as_observed(spec: AuditSpec) -> AuditSpec:
+    """The spec without reject inference."""
+    nothing: dict[str, object] = {"default_rate": None, "declined_default_rate": None}
+    return spec.model_copy(update=nothing | {"group_default_rate": {}, "applicants": {}})
+
+
 def check_assumptions(spec: AuditSpec, attributes: tuple[Attribute, ...]) -> None:
     if spec.group_default_rate and not infers_outcomes(spec):
         raise InputError(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from fairness_core.data.rows import Rows
 from fairness_core.errors import InputError
 from fairness_core.metrics.intervals import Bounds, difference_bounds, divide, student_bounds, wilson, z_score
 from fairness_core.metrics.metric import Estimates, Metric
+from fairness_core.metrics.moments import effective_size, kish_size, ratio_moments
+from fairness_core.metrics.power_sums import has_power_sums, moments_from_sums
 
 CALIBRATION_BINS = 10
 Summary = Sequence[float]
@@ -30,50 +32,13 @@ class RowMetric(Metric):
         """`summaries` has a row for each number of the summary, and a column for each group."""
         raise NotImplementedError
 
+    def band_error(self, rows: Rows) -> float:
+        """The most that the value can be out by, because scores were summed in bands."""
+        return 0.0
+
 
 def kish(weight: np.ndarray) -> float:
-    squares = float(weight @ weight)
-    return float(weight.sum()) ** 2 / squares if squares else 0.0
-
-
-class Moments(NamedTuple):
-    mean: float = np.nan
-    size: float = 0.0
-    cases: float = 0.0
-    error: float = np.nan
-    freedom: float = np.nan
-    spread: float = np.nan
-    never_negative: float = 0.0
-    lean: float = 0.0
-
-
-def ratio_moments(rows: Rows, top: np.ndarray, bottom: np.ndarray | None = None) -> Moments:
-    """Σ top / Σ bottom and its standard error by the delta method, over independent customers."""
-    weight = rows.weight
-    base = weight if bottom is None else weight * bottom
-    size = float(base.sum())
-    if not size:
-        return Moments()
-    mean = float(weight @ top) / size
-    residual = top - (mean if bottom is None else mean * bottom)
-    weighted = weight * residual
-    totals = rows.by_customer(weighted)
-    squares = totals**2
-    counted = weight if bottom is None or bottom.dtype != bool else base
-    cases = kish(rows.by_customer(counted))
-    if cases < 1.5:
-        return Moments(mean, size, cases)
-    variance = float(squares.sum())
-    # Satterthwaite's degrees of freedom: a variance that rests on a few large residuals is itself unsure.
-    instability = float(squares @ squares) / variance**2 - 1 / len(squares) if variance else 0.0
-    freedom = max(min(2 / instability if instability > 0 else np.inf, cases - 1), 1)
-    correction = cases / (cases - 1)
-    spread = np.sqrt(float(weighted @ residual) / size * correction)
-    # The skewness of the mean itself, which says on which side an unseen large value would fall.
-    lean = float(squares @ totals) / variance**1.5 if variance else 0.0
-    # Nothing but zeros says nothing of how large the next value could be.
-    error = np.sqrt(variance * correction) / abs(size) if variance or mean else np.nan
-    return Moments(mean, size, cases, error, freedom, spread, top.min() >= 0, lean)
+    return kish_size(float(weight.sum()), float(weight @ weight))
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,8 +51,19 @@ class Mean(RowMetric):
 
     def summary(self, rows: Rows) -> Summary:
         with np.errstate(all="ignore"):
-            top = np.asarray(self.top(rows), dtype=float)
-            return ratio_moments(rows, top, self.bottom(rows) if self.bottom else None)
+            bottom = self.bottom(rows) if self.bottom else None
+            if has_power_sums(self.name, rows):
+                return moments_from_sums(self.name, rows, bottom)
+            return ratio_moments(rows, np.asarray(self.top(rows), dtype=float), bottom)
+
+    def band_error(self, rows: Rows) -> float:
+        """A convex function's mean lies between its value at the mean score and the chord across the band."""
+        if has_power_sums(self.name, rows) or not rows.weight.sum():
+            return 0.0
+        low, high = rows.band
+        along = np.nan_to_num(divide(rows.predicted - low.predicted, high.predicted - low.predicted))
+        chord = self.top(low) + along * (self.top(high) - self.top(low))
+        return float(np.average(np.abs(chord - self.top(rows)), weights=rows.weight))
 
     def estimate(self, summaries: np.ndarray) -> Estimates:
         mean, size, cases, error, freedom, spread, never_negative, lean = summaries
@@ -105,9 +81,8 @@ class Mean(RowMetric):
 
 def share_summary(rows: Rows, hit: np.ndarray, among: np.ndarray | None = None) -> Summary:
     """A share, its denominator, and its effective number of cases."""
-    weight = rows.weight if among is None else rows.weight * among
     moments = ratio_moments(rows, hit * 1.0 if among is None else hit * among * 1.0, among)
-    cases = kish(weight)
+    cases = effective_size(rows, among, by_customer=False)
     if rows.clusters is not None:
         observed = moments.mean * (1 - moments.mean) / moments.error**2 if moments.error > 0 else 0
         cases = float(np.clip(observed, moments.cases, cases))
@@ -181,20 +156,14 @@ class Auc(RowMetric):
     """DeLong's variance, turned into an effective size for a Wilson interval that stays within 0 and 1."""
 
     def summary(self, rows: Rows) -> Summary:
-        positive = rows.weight * rows.actual
-        negative = rows.weight - positive
-        positives, negatives = float(positive.sum()), float(negative.sum())
+        positives, negatives = float(rows.weight @ rows.actual), float(rows.weight @ (1 - rows.actual))
         if not positives or not negatives:
             return np.nan, 0, 0, 0
-        ties = np.concatenate([[0], np.cumsum(rows.predicted[1:] != rows.predicted[:-1])])
-        beaten = _share_below(negative, ties)
-        auc = float(positive @ beaten) / positives
-        sizes = kish(rows.by_customer(positive)), kish(rows.by_customer(negative))
+        ties = _ties(rows)
+        auc, *moved = auc_influence(rows, None if ties[-1] == len(ties) - 1 else ties)
+        sizes = effective_size(rows, rows.actual), effective_size(rows, 1 - rows.actual)
         scale = [np.sqrt(size / (size - 1)) if size > 1.5 else 1.0 for size in sizes]
-        influence = positive * (beaten - auc) * (scale[0] / positives)
-        influence += negative * (1 - _share_below(positive, ties) - auc) * (scale[1] / negatives)
-        by_customer = rows.by_customer(influence)
-        variance = float(by_customer @ by_customer)
+        variance = float(_variances(rows, moved[0] * scale[0] + moved[1] * scale[1]).sum())
         # Near perfect separation DeLong's variance collapses; Hanley and McNeil's, as Newcombe evens it, does not.
         shape = (1 - auc) / (2 - auc) + auc / (1 + auc)
         modelled = sizes[0] * sizes[1] / (1 + (sum(sizes) / 2 - 1) * shape)
@@ -207,14 +176,51 @@ class Auc(RowMetric):
         auc, size, cases, effective = summaries
         return Estimates(auc, size, cases, lambda level: wilson(auc, effective, level))
 
+    def band_error(self, rows: Rows) -> float:
+        """Pairs in one band count as ties, and each may really be a win or a loss."""
+        positive, negative = rows.weight * rows.actual, rows.weight * (1 - rows.actual)
+        if not positive.sum() or not negative.sum():
+            return 0.0
+        low, high = rows.band
+        ties, is_wide = _ties(rows), low.predicted < high.predicted
+        pairs = np.bincount(ties, positive * is_wide) @ np.bincount(ties, negative)
+        return float(pairs / (2 * positive.sum() * negative.sum()))
 
-def _share_below(weight: np.ndarray, ties: np.ndarray) -> np.ndarray:
-    """For each sorted row, the share of the weight with a lower score. Ties count half."""
-    untied = ties[-1] == len(ties) - 1
-    at = weight if untied else np.bincount(ties, weight)
+
+def auc_influence(rows: Rows, ranks: np.ndarray | None) -> tuple[float, np.ndarray, np.ndarray]:
+    """The AUC, and DeLong's placements: how far a unit of each positive's and each negative's weight moves it.
+
+    `ranks` number the distinct scores from the lowest. None is for rows in that order, with no ties.
+    """
+    actual = rows.actual
+    positive = rows.weight * actual
+    negative = rows.weight - positive
+    positives, negatives = positive.sum(), negative.sum()
+    beaten = _share_below(negative, ranks)
+    auc = float(positive @ beaten / positives)
+    beating = 1 - _share_below(positive, ranks)
+    return auc, actual * (beaten - auc) / positives, (1 - actual) * (beating - auc) / negatives
+
+
+def _ties(rows: Rows) -> np.ndarray:
+    """For rows in order of score, the rank of each one's score or band."""
+    score = rows.band[0].predicted
+    return np.concatenate([[0], np.cumsum(score[1:] != score[:-1])])
+
+
+def _share_below(weight: np.ndarray, ranks: np.ndarray | None) -> np.ndarray:
+    """For each row, the share of the weight with a lower score. Ties count half."""
+    at = weight if ranks is None else np.bincount(ranks, weight)
     running = np.cumsum(at)
     below = (running - at / 2) / running[-1]
-    return below if untied else below[ties]
+    return below if ranks is None else below[ranks]
+
+
+def _variances(rows: Rows, moved: np.ndarray) -> np.ndarray:
+    """Each independent unit's part in the variance of Σ weight × moved."""
+    if rows.dataset.tally is not None:
+        return rows.weight_power(2) * moved**2
+    return rows.by_customer(rows.weight * moved) ** 2
 
 
 def calibration_bins(probability: np.ndarray) -> np.ndarray:
@@ -231,20 +237,21 @@ class CalibrationError(RowMetric):
         if not size:
             return np.nan, 0, 0, np.nan, np.nan
         bins = calibration_bins(rows.probability)
-        residual = rows.weight * (rows.actual - rows.probability) / size
-        observed = np.bincount(bins, residual**2)
+        missed, squares = (rows.actual - rows.probability) / size, rows.weight_power(2)
+        residual = rows.weight * missed
+        observed = np.bincount(bins, squares * missed**2)
         if rows.clusters is not None:
             by_customer = np.bincount(rows.clusters * CALIBRATION_BINS + bins, residual)
             observed = np.bincount(np.arange(len(by_customer)) % CALIBRATION_BINS, by_customer**2)[
                 : len(observed)
             ]
-        expected = np.bincount(bins, (rows.weight / size) ** 2 * rows.probability * (1 - rows.probability))
+        expected = np.bincount(bins, squares * rows.probability * (1 - rows.probability)) / size**2
         variances = np.maximum(observed, expected)
         value = np.abs(np.bincount(bins, residual)).sum()
         return (
             value,
             size,
-            kish(rows.by_customer(rows.weight)),
+            effective_size(rows),
             np.sqrt(variances).sum(),
             np.sqrt(variances.sum()),
         )
@@ -258,6 +265,11 @@ class CalibrationError(RowMetric):
             return np.maximum(value - noise, 0), np.minimum(value + z * error, 1)
 
         return Estimates(value, size, cases, interval)
+
+    def band_error(self, rows: Rows) -> float:
+        """Rows in a band that lies across two bins may be counted in the wrong one, which moves both."""
+        low, high = (calibration_bins(end.probability) for end in rows.band)
+        return float(np.nan_to_num(divide(2 * rows.weight @ (low != high), rows.weight.sum())))
 
 
 def log_loss(rows: Rows) -> np.ndarray:

@@ -145,7 +145,7 @@ def _rows(
     attribute, gaps, estimates = family.attribute, family.gaps, family.gaps.estimates
     names = [*attribute.groups, *[REST] * len(attribute.groups)]
     sizes = group_sizes(dataset, attribute)
-    sizes = np.concatenate([sizes, len(dataset) - sizes])
+    sizes = np.concatenate([sizes, dataset.size - sizes])
     own, other = estimates.value[gaps.groups], estimates.value[gaps.references]
     behind = family.metric.advantage(criteria.favourable) * np.sign(np.nan_to_num(own - other))
     judged = gaps.enough & attribute.named[gaps.groups]
@@ -168,7 +168,7 @@ def _rows(
         "n": sizes[gaps.groups],
         "cases": np.minimum(estimates.cases[gaps.groups], estimates.cases[gaps.references]),
         "rows_to_settle": np.where(
-            settled, np.nan, np.ceil(_growth_to_settle(gaps, adjusted) * len(dataset))
+            settled, np.nan, np.ceil(_growth_to_settle(gaps, adjusted) * dataset.size)
         ),
     }
     listed = {name: values.tolist() for name, values in columns.items()}
@@ -215,5 +215,5 @@ def _unjudged_share(dataset: Dataset, attribute: Attribute, rows: list[dict[str,
     own = [row for row in rows if row["attribute"] == attribute.name and row["kind"] == "reference"]
     sizes = group_sizes(dataset, attribute)
     if not any(row["judged"] for row in own):
-        return float(divide(sizes[attribute.named].sum(), len(dataset)))
-    return sum({row["group"]: row["n"] for row in own if not row["judged"]}.values()) / len(dataset)
+        return float(divide(sizes[attribute.named].sum(), dataset.size))
+    return sum({row["group"]: row["n"] for row in own if not row["judged"]}.values()) / dataset.size

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from fairness_core.analysis.disparities.attributes import attribute_rows
+from fairness_core.analysis.disparities.bands import band_errors
 from fairness_core.analysis.disparities.curves import calibration_table, threshold_curve
 from fairness_core.analysis.disparities.outcomes import outcome_notices, sensitivity_table
 from fairness_core.analysis.disparities.tables import metric_tables, size_table
@@ -33,4 +34,5 @@ def run(study: Study) -> Findings:
         "reject_inference": sensitivity_table(study),
     }
     notices = [reference.notice for reference in study.references.values() if reference.notice]
-    return Findings(tables, notices=[*notices, *outcome_notices(study)])
+    bands = band_errors(measured, study.criteria.primary)
+    return Findings(tables | bands.tables, notices=[*notices, *outcome_notices(study), *bands.notices])

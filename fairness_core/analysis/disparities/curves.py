@@ -11,6 +11,7 @@ from fairness_core.data.cutoff import sign_of
 from fairness_core.data.dataset import Dataset
 from fairness_core.data.rows import Rows, rows_by_group
 from fairness_core.data.sums import Counts, cells
+from fairness_core.data.tally import TARGET_SQUARES, evenly_spaced
 from fairness_core.metrics.catalogue import FPR, PPV, SELECTION_RATE, TPR
 from fairness_core.metrics.count_metrics import CountMetric
 from fairness_core.metrics.intervals import divide, student_bounds, wilson
@@ -33,20 +34,18 @@ def calibration_table(dataset: Dataset, confidence: float) -> pd.DataFrame:
         or dataset.unobserved_decision is not None
     ):
         return pd.DataFrame()
-    banded = _banding(dataset, dataset.score)
+    banded = _banding(dataset)
     parts = []
     for attribute in dataset.attributes:
         for group, rows in zip(attribute.groups, rows_by_group(dataset, attribute, known=True), strict=True):
             score, band = banded(rows)
-            size, squares = np.bincount(band, rows.weight), np.bincount(band, rows.weight**2)
+            size, squares = np.bincount(band, rows.weight), np.bincount(band, rows.weight_power(2))
             predicted, actual = (
                 divide(np.bincount(band, rows.weight * x), size) for x in (score, rows.actual)
             )
             cases = np.nan_to_num(divide(size**2, squares))
             shown = np.flatnonzero(cases >= MIN_BAND_ROWS - 1e-9)
-            variance = np.maximum(
-                divide(np.bincount(band, rows.weight * rows.actual**2), size) - actual**2, 0
-            )
+            variance = np.maximum(divide(np.bincount(band, _outcome_squares(rows)), size) - actual**2, 0)
             parts += [
                 (attribute.name, group, i, cases[i], predicted[i], actual[i], variance[i]) for i in shown
             ]
@@ -64,18 +63,33 @@ def calibration_table(dataset: Dataset, confidence: float) -> pd.DataFrame:
     return table.drop(columns="variance").assign(low=low, high=high)
 
 
-def _banding(dataset: Dataset, score: np.ndarray) -> Callable[[Rows], tuple[np.ndarray, np.ndarray]]:
+def _outcome_squares(rows: Rows) -> np.ndarray:
+    sums = rows.dataset.tally.sums if rows.dataset.tally else {}
+    return sums[TARGET_SQUARES][rows.index] if TARGET_SQUARES in sums else rows.weight * rows.actual**2
+
+
+def _banding(dataset: Dataset) -> Callable[[Rows], tuple[np.ndarray, np.ndarray]]:
     if dataset.probability is not None:
         return lambda rows: (rows.probability, calibration_bins(rows.probability))
-    edges = _cuts(score, CALIBRATION_BINS)
+    edges = _cuts(dataset, _band_starts(dataset, 1), CALIBRATION_BINS)
     return lambda rows: (rows.predicted, np.searchsorted(edges, rows.predicted, side="right"))
 
 
-def _cuts(score: np.ndarray, count: int) -> np.ndarray:
+def _band_starts(dataset: Dataset, sign: int) -> np.ndarray:
+    """The scores times `sign`. Summed scores give the start of their band, where a cut splits no entry."""
+    tally = dataset.tally
+    score = dataset.score if tally is None else tally.low if sign > 0 else tally.high
+    assert score is not None
+    return sign * score
+
+
+def _cuts(dataset: Dataset, score: np.ndarray, count: int) -> np.ndarray:
     """Each distinct score if they are few, else scores that split the rows evenly."""
     ordered = np.sort(score)
     if np.count_nonzero(ordered[1:] != ordered[:-1]) < 2 * count:
         return np.unique(ordered)
+    if dataset.repeats is not None:
+        return np.unique(evenly_spaced(score, dataset.repeats, count))
     return np.unique(ordered[np.arange(count) * len(ordered) // count])
 
 
@@ -97,9 +111,8 @@ def threshold_curve(study: Study) -> pd.DataFrame:
 
 
 def _counts_by_threshold(dataset: Dataset) -> tuple[np.ndarray, Counts]:
-    score = dataset.rising_score
-    assert score is not None
-    cuts = _cuts(score, CURVE_POINTS)
+    score = _band_starts(dataset, sign_of(dataset.direction))
+    cuts = _cuts(dataset, score, CURVE_POINTS)
     band = np.searchsorted(cuts, score, side="right") - 1
     as_positive = cells(replace(dataset, decision=np.ones(len(dataset), dtype=np.int8)))
     by_band = np.bincount(band * 6 + as_positive, dataset.weight, len(cuts) * 6).reshape(-1, 6)
@@ -114,7 +127,7 @@ def _uplift_curve(study: Study, score: np.ndarray) -> pd.DataFrame:
     known = study.criteria.metrics
     metrics = [known[name] for name in ("selection_rate", "lift") if name in known]
     rows = []
-    for threshold in _cuts(score, UPLIFT_POINTS):
+    for threshold in _cuts(study.dataset, score, UPLIFT_POINTS):
         decided = replace(
             study.dataset, decision=replace(study.dataset.cutoff, threshold=threshold).decide(score)
         )

@@ -3,7 +3,6 @@
 from contextlib import suppress
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from fairness_core.analysis.study import Study
@@ -26,9 +25,9 @@ def outcome_notices(study: Study) -> list[Notice]:
             "not cover this assumption."
         )
         return [Notice("warning", text)]
-    if dataset.target is None or not (blank := int(np.count_nonzero(~dataset.has_outcome))):
+    if dataset.target is None or not (blank := dataset.count(~dataset.has_outcome)):
         return []
-    text = f"{blank:,} of the {len(dataset):,} rows have no outcome. They count in the metrics of decisions only."
+    text = f"{blank:,} of the {dataset.size:,} rows have no outcome. They count in the metrics of decisions only."
     if dataset.unobserved_decision is None:
         return [Notice("info", text)]
     side = "positive" if dataset.unobserved_decision else "negative"

@@ -66,7 +66,7 @@ def size_table(study: Study) -> pd.DataFrame:
         sizes = group_sizes(dataset, attribute)
         is_reference = np.arange(len(sizes)) == study.references[attribute.name].index
         part = {"attribute": attribute.name, "group": _names(attribute), "n": _whole(sizes)}
-        part |= {"share": sizes / len(dataset), "is_reference": is_reference}
+        part |= {"share": sizes / dataset.size, "is_reference": is_reference}
         if dataset.task == "binary":
             part |= dict(zip(CELLS, sample(dataset, attribute, study.spec).sums.totals.T, strict=True))
         parts.append(part)

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 from fairness_core.metrics.criteria import Criteria
 from fairness_core.metrics.metric import Metric
-from fairness_core.metrics.reject_inference import infers_outcomes
-from fairness_core.spec.audit_spec import AuditSpec
+from fairness_core.metrics.reject_inference import as_observed, infers_outcomes
 
 _HANDED_OUT = {"binary": "favourable_rate", "regression": "mean_prediction"}
 
@@ -17,12 +16,6 @@ def handed_out(criteria: Criteria) -> Metric:
 
 def tested_metrics(criteria: Criteria) -> list[Metric]:
     return list(dict.fromkeys([*criteria.primary, handed_out(criteria)]))
-
-
-def as_observed(spec: AuditSpec) -> AuditSpec:
-    """The spec without reject inference."""
-    nothing: dict[str, object] = {"default_rate": None, "declined_default_rate": None}
-    return spec.model_copy(update=nothing | {"group_default_rate": {}, "applicants": {}})
 
 
 def of_rows_alone(criteria: Criteria) -> Criteria:

@@ -7,7 +7,7 @@ from fairness_core.data.sums import CELLS, Counts, cells
 from fairness_core.metrics.count_metrics import CountMetric, Rate
 from fairness_core.metrics.intervals import divide
 from fairness_core.metrics.metric import Metric
-from fairness_core.metrics.row_metrics import Auc, Lift, Mean, RowMetric, Share
+from fairness_core.metrics.row_metrics import Auc, Lift, Mean, RowMetric, Share, auc_influence
 
 Terms = tuple[np.ndarray, np.ndarray]
 
@@ -73,14 +73,7 @@ def _of_formula(metric: CountMetric, rows: Rows) -> np.ndarray:
 
 
 def _of_auc(rows: Rows) -> np.ndarray:
-    """DeLong's placements."""
-    rank = np.unique(rows.of("rising_score"), return_inverse=True)[1]
-    positive, negative = rows.weight * rows.actual, rows.weight * (1 - rows.actual)
-
-    def share_below(weight: np.ndarray) -> np.ndarray:
-        at = np.bincount(rank, weight)
-        return np.nan_to_num(divide(np.cumsum(at) - at / 2, at.sum()))[rank]
-
-    return _of_ratio(positive * share_below(negative), positive) - _of_ratio(
-        negative * share_below(positive), negative
-    )
+    ranks = np.unique(rows.of("rising_score"), return_inverse=True)[1]
+    if not rows.weight @ rows.actual > 0 or not rows.weight @ (1 - rows.actual) > 0:
+        return np.zeros(len(rows))
+    return rows.weight * sum(auc_influence(rows, ranks)[1:])

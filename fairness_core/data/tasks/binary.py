@@ -173,11 +173,11 @@ def _noting_overrides(dataset: Dataset, spec: AuditSpec) -> Dataset:
     if dataset.cutoff is None or dataset.score is None:
         return dataset
     thresholds = _segment_thresholds(dataset, dataset.cutoff, spec)
-    differing = int(np.count_nonzero(dataset.cutoff.decide(dataset.score, thresholds) != dataset.decision))
+    differing = dataset.count(dataset.cutoff.decide(dataset.score, thresholds) != dataset.decision)
     if not differing:
         return dataset
     text = (
         f"The decisions are audited as given. A threshold of {dataset.cutoff.threshold:g} on the score would "
-        f"decide {differing:,} of the {len(dataset):,} rows differently."
+        f"decide {differing:,} of the {dataset.size:,} rows differently."
     )
     return replace(dataset, notices=(*dataset.notices, Notice("info", text)))
