@@ -11,6 +11,7 @@ import tomli_w
 from pydantic import ValidationError
 
 from fairness_core.errors import InputError, Problem, Problems, listed
+from fairness_core.spec.options.base import Options
 from fairness_core.spec.options.checks import CheckOptions
 from fairness_core.spec.options.columns import ColumnOptions
 from fairness_core.spec.options.drift import DriftOptions
@@ -63,7 +64,7 @@ class AuditSpec(
         try:
             spec = cls(**{**(preset.defaults if preset else {}), **given})
         except ValidationError as error:
-            raise InputError.of(_explained(detail) for detail in error.errors()) from None
+            raise InputError.of(explained(detail, cls) for detail in error.errors()) from None
         problems = Problems()
         for first, second in RIVALS:
             if getattr(spec, first) is not None and getattr(spec, second) is not None:
@@ -90,13 +91,13 @@ def overridden(base: Mapping[str, Any], later: Mapping[str, Any]) -> dict[str, A
     return {**{name: value for name, value in base.items() if name not in replaced}, **later}
 
 
-def option_detail(name: str, key: str) -> Any:
+def option_detail(name: str, key: str, spec: type[Options] = AuditSpec) -> Any:
     """An option's `metavar`, or whether it is `operator_only`."""
-    extra = AuditSpec.model_fields[name].json_schema_extra
+    extra = spec.model_fields[name].json_schema_extra
     return extra[key] if isinstance(extra, dict) else None
 
 
-def read_spec(path: Path) -> dict[str, Any]:
+def read_spec(path: Path, spec: type[Options] = AuditSpec) -> dict[str, Any]:
     """The options in a TOML file, with its paths taken relative to it."""
     try:
         with path.open("rb") as file:
@@ -106,7 +107,7 @@ def read_spec(path: Path) -> dict[str, Any]:
             f"The spec {path} cannot be read: {error.strerror}.", "Check the path.", "spec"
         ) from None
     for name, value in options.items():
-        if name in AuditSpec.model_fields and option_detail(name, "metavar") == "FILE":
+        if name in spec.model_fields and option_detail(name, "metavar", spec) == "FILE":
             is_many = isinstance(value, list)
             options[name] = (
                 [path.parent / str(item) for item in value] if is_many else path.parent / str(value)
@@ -138,14 +139,14 @@ def _parsed(content: bytes, name: str) -> dict[str, Any]:
     return {key.strip().lower().replace("-", "_"): value for key, value in options.items()}
 
 
-def _explained(detail: Mapping[str, Any]) -> Problem:
+def explained(detail: Mapping[str, Any], spec: type[Options]) -> Problem:
     name = str(detail["loc"][0])
     if detail["type"] == "extra_forbidden":
-        near = get_close_matches(name, AuditSpec.model_fields, n=2)
+        near = get_close_matches(name, spec.model_fields, n=2)
         remedy = f"Use {listed(near, last='or')}, or remove it." if near else "Remove it."
         return Problem(f"There is no option called '{name}'.", remedy)
     reason = detail["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-    title = AuditSpec.model_fields[name].title
+    title = spec.model_fields[name].title
     return Problem(
         f"{title} cannot be {reprlib.repr(detail['input'])}: {reason}.", "Correct the value.", name
     )

@@ -12,6 +12,7 @@ from pydantic_core import to_jsonable_python
 from fairness_core.data.reading.names import fold
 from fairness_core.errors import Problem
 from fairness_core.spec.audit_spec import AuditSpec, option_detail
+from fairness_core.spec.options.base import Options
 from fairness_core.spec.options.report import MAX_PROSE
 from fairness_core.spec.presets import PRESETS
 from fairness_core.ui.draw import plain
@@ -26,6 +27,8 @@ def in_words(value: str) -> str:
 
 
 class Controls:
+    spec_class: type[Options] = AuditSpec
+
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         # The title of the fold that each option was drawn in, for telling the visitor where to look.
@@ -65,7 +68,7 @@ class Controls:
         value = self.get(place)
         choices = list(dict.fromkeys([*options, *([] if value is None else [value])]))
         name, *keys = _path(place)
-        is_required = not keys and AuditSpec.model_fields[name].default is not None
+        is_required = not keys and self.spec_class.model_fields[name].default is not None
         look = {"placeholder": "None", "format_func": _titled(titles), **shown}
         return self._bound(
             st.selectbox, place, value, look, options=choices, index=0 if is_required else None
@@ -101,8 +104,8 @@ class Controls:
 
     def fitting(self, name: str, columns: Iterable[str] = (), **shown: Any) -> None:
         """The widget that suits the option's declaration."""
-        schema = _schema(name)
-        is_column = option_detail(name, "metavar") == "COL"
+        schema = _schema(self.spec_class, name)
+        is_column = option_detail(name, "metavar", self.spec_class) == "COL"
         match schema.get("type"):
             case "boolean":
                 self.flag(name, **shown)
@@ -148,7 +151,7 @@ class Controls:
         self, widget: Callable[..., Any], place: Place, held: Any, shown: dict[str, Any], /, **fixed: Any
     ) -> Any:
         name = _path(place)[0]
-        field, key = AuditSpec.model_fields[name], f"option {place}"
+        field, key = self.spec_class.model_fields[name], f"option {place}"
         self.folds[name] = self._fold
         # The browser misses a value sent while its widget is folded away, so it is sent on every run. Text is
         # the widget's default instead, since sending it again would wipe what is being typed.
@@ -190,7 +193,7 @@ def _with_entry(held: Any, keys: list[str], value: Any) -> Any:
     return {name: entry for name, entry in entries.items() if entry is not None} or None
 
 
-def _schema(name: str) -> dict[str, Any]:
-    declared: Any = AuditSpec.model_fields[name].annotation
+def _schema(spec: type[Options], name: str) -> dict[str, Any]:
+    declared: Any = spec.model_fields[name].annotation
     schema = TypeAdapter(declared).json_schema()
     return schema.get("anyOf", [schema])[0]

@@ -63,6 +63,9 @@ class Jobs:
         self._jobs: dict[str, Job] = {}
         self._lock = threading.Lock()
 
+    def __contains__(self, key: str) -> bool:
+        return key in self._jobs
+
     def start(self, key: str, work: Callable[[Progress], Any]) -> Job:
         with self._lock:
             earlier = self._jobs.pop(key, None)

@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from fairness_core.data.reading import EXTENSIONS
 from fairness_core.engine.saved import EXTENSION
@@ -131,7 +132,11 @@ def _receive(workspace: Workspace, role: str, key: str) -> None:
         said = InputError.of(error.problems)
     if said:
         st.session_state.setdefault("news", []).append(said)
-    # Streamlit would keep its own copy in memory until the tab is closed.
+    free_upload(file)
+
+
+def free_upload(file: UploadedFile) -> None:
+    """Streamlit would keep its own copy in memory until the tab is closed."""
     context = get_script_run_ctx()
     if context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
         context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
