@@ -127,10 +127,9 @@ def fitted(
                 Origin(),
                 "for training rows only",
             )
-        goal = Goal.of(study)
-        fitting = Fitting(
-            goal, goal.rows, attribute_to_mitigate(study), Trainer(study), thorough, progress=progress
-        )
+        attribute = attribute_to_mitigate(study)
+        goal = Goal.of(study, attribute)
+        fitting = Fitting(goal, goal.rows, attribute, Trainer(study), thorough, progress=progress)
         chosen = METHODS[method].fit(fitting)[0]
     except NotApplicable as reason:
         option = "train" if "training rows" in str(reason) else "method"
@@ -141,7 +140,9 @@ def fitted(
         ) from None
     source = auditor.inputs.model
     origin = replace(origin_of(study), model_sha256=source.sha256 if isinstance(source, Source) else None)
-    notes = chosen.notes
+    notes = chosen.notes + fitting.doubts
+    if goal.assumes_outcomes:
+        notes += ("It rests on the default rate that you assumed for the declined.",)
     if chosen.baseline:
         notes += ("It decides with a learner of the workbench's own, not with your model.",)
     return Mitigation(

@@ -6,10 +6,11 @@ import streamlit as st
 
 from fairness_core.analysis.mitigate.methods import METHODS
 from fairness_core.blocks import Text
-from fairness_core.report.sections.mitigate import closing, options_table, record
+from fairness_core.report.sections.mitigate import closing, options_table
 from fairness_core.report.sections.mitigate.advice import advice
 from fairness_core.report.sections.mitigate.frontier import frontier
 from fairness_core.report.sections.mitigate.option import option_blocks
+from fairness_core.report.sections.mitigate.record import record
 from fairness_core.report.sections.mitigate.search import Search
 from fairness_core.ui.controls import Controls
 from fairness_core.ui.draw import draw
@@ -75,7 +76,7 @@ with body:
                 hint = "Adds the methods that refit many times, and more settings of the others. It can take minutes."
                 st.button("Run every method", on_click=lambda: page.change(mitigations=["all"]), help=hint)
         search = Search(result, attribute)
-        draw([Text(advice(search), "finding"), frontier(search), options_table(search)])
+        draw([Text(advice(search), "finding"), *search.doubts, frontier(search), options_table(search)])
         if search.methods:
             st.subheader("One option in full", anchor=False)
             order = sorted(search.methods, key=lambda method: method != search.leading)

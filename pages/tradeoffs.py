@@ -3,7 +3,10 @@
 import streamlit as st
 
 from fairness_core.analysis.tradeoff import pair_of, shown_surface, what_if
-from fairness_core.report.sections.tradeoff import TradeOff, closing
+from fairness_core.report.sections.tradeoff import closing
+from fairness_core.report.sections.tradeoff.comparison import TradeOff
+from fairness_core.report.sections.tradeoff.contour import contour
+from fairness_core.report.sections.tradeoff.trial import trial_blocks
 from fairness_core.ui.controls import Controls
 from fairness_core.ui.draw import draw
 from fairness_core.ui.mitigating.goal import chosen, performance_controls, say_why_not
@@ -39,8 +42,8 @@ with body:
             surface = surface or shown_surface(pair)
             st.subheader("Try other thresholds", anchor=False)
             trial = what_if(pair, *threshold_controls(page, view, surface["thresholds"]))
-            draw(view.trial(trial))
+            draw(trial_blocks(view, trial))
         assert surface is not None
         with picture:
-            draw(view.chart(surface, trial))
+            draw(contour(view, surface, trial))
         draw([*view.tables(), *closing(result)])

@@ -35,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError("A mitigation can be saved only once it is named.", "Name the method.", "method")
     method = arguments.method and method_named(arguments.method)
     spec, inputs = prepare(**options_from(arguments))
-    read = [arguments.spec, spec.data, spec.train, spec.model, spec.attributes]
+    read = [arguments.spec, spec.data, spec.train, spec.model, spec.attributes, spec.baseline, *spec.rules]
     refuse_overwriting([arguments.save, arguments.rule_table, *spec.output], read)
     auditor, blocks = Auditor(inputs), list[Block]()
     with terminal.progress() as progress:

@@ -1,6 +1,7 @@
 """The search for a less discriminatory alternative: each method fitted, then judged on rows it did not see."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
@@ -8,7 +9,7 @@ from fairness_core.analysis.findings import Findings
 from fairness_core.analysis.mitigate.comparison import Comparison
 from fairness_core.analysis.mitigate.fitting import Fitting
 from fairness_core.analysis.mitigate.goal import Goal, attributes_to_mitigate
-from fairness_core.analysis.mitigate.methods import METHODS
+from fairness_core.analysis.mitigate.methods import FOR_OTHER_TASKS, METHODS
 from fairness_core.analysis.mitigate.recommend import recommendation
 from fairness_core.analysis.mitigate.trainer import Trainer
 from fairness_core.analysis.study import Study
@@ -23,24 +24,24 @@ _FIRST_COLUMNS = ["attribute", "method", "needs_attribute", "performance", "gap"
 
 
 def run(study: Study) -> Findings:
-    goal, spec = Goal.of(study), study.spec
-    choosing, judging = goal.halves()
-    methods, thorough = methods_asked(spec)
-    trainer = Trainer(study, judging, None if thorough else QUICK_TRAINING_ROWS)
-    attributes, comparisons = attributes_to_mitigate(study), []
+    methods, thorough = methods_asked(study.spec)
+    attributes, comparisons, trainer = attributes_to_mitigate(study), [], None
     steps, done = len(attributes) * len(methods), 0
 
     def progress(fraction: float, text: str) -> None:
         study.progress((done + fraction) / steps, text)
 
     for name in attributes:
+        goal = Goal.of(study, name)
+        choosing, judging = goal.halves()
+        trainer = trainer or Trainer(study, judging, None if thorough else QUICK_TRAINING_ROWS)
         comparison = Comparison(Fitting(goal, choosing, name, trainer, thorough, True, progress), judging)
         for method in methods:
             progress(0, f"{METHODS[method].title} by {name}")
             comparison.add(method)
             done += 1
         comparisons.append(comparison)
-    return _findings(goal, comparisons, [name for name in METHODS if name not in methods])
+    return _findings(comparisons, [name for name in METHODS if name not in methods])
 
 
 def methods_asked(spec: AuditSpec) -> tuple[list[str], bool]:
@@ -52,16 +53,17 @@ def methods_asked(spec: AuditSpec) -> tuple[list[str], bool]:
     return [name for name, method in METHODS.items() if not method.is_slow], False
 
 
-def _findings(goal: Goal, comparisons: Sequence[Comparison], not_run: list[str]) -> Findings:
+def _findings(comparisons: Sequence[Comparison], not_run: list[str]) -> Findings:
     def table(name: str) -> pd.DataFrame:
         return pd.DataFrame([row for comparison in comparisons for row in getattr(comparison, name)])
 
     skipped = [row for comparison in comparisons for row in comparison.skipped]
     if all(len(comparison.options) == 1 for comparison in comparisons):
         reasons = [row["reason"] for row in skipped]
-        specific = [reason for reason in reasons if not reason.startswith("It is for")] or reasons
+        specific = [reason for reason in reasons if not reason.startswith(FOR_OTHER_TASKS)] or reasons
         raise NotApplicable(" ".join(list(dict.fromkeys(specific))[:2]))
-    first, performance = comparisons[0], goal.performance
+    first, goal = comparisons[0], comparisons[0].fitting.goal
+    performance = goal.performance
     options = table("options")
     details = {
         "performance": {name: getattr(performance, name) for name in ("name", "title", "style", "quality")},
@@ -71,13 +73,15 @@ def _findings(goal: Goal, comparisons: Sequence[Comparison], not_run: list[str])
             "audited": len(goal.rows),
         },
         "methods": {name: {"title": method.title, "does": method.does} for name, method in METHODS.items()},
+        "assumes_outcomes": goal.assumes_outcomes,
         "holds_volume": goal.holds_volume,
         "not_run": [name for name in not_run if goal.rows.task in METHODS[name].tasks],
         "could_not_run": skipped,
         "training_notes": first.fitting.trainer.notes,
         "attributes": {
             comparison.fitting.name: {
-                "recommendation": recommendation(goal, comparison.fitting.name, comparison.options),
+                "recommendation": recommendation(comparison.fitting, comparison.options),
+                "doubts": replace(comparison.fitting, rows=comparison.fitting.goal.rows).doubts,
                 "notes": comparison.notes,
                 "rules": comparison.rules,
                 "pinned": comparison.pinned,
@@ -96,11 +100,13 @@ def _findings(goal: Goal, comparisons: Sequence[Comparison], not_run: list[str])
 
 def _notices(skipped: list[dict[str, str]]) -> list[Notice]:
     by_reason: dict[tuple[str, bool], dict[str, None]] = {}
-    for row in skipped:
+    other_tasks = {row["method"] for row in skipped if row["reason"].startswith(FOR_OTHER_TASKS)}
+    for row in (row for row in skipped if row["method"] not in other_tasks):
         by_reason.setdefault((row["reason"], bool(row["failed"])), {})[
             METHODS[row["method"]].title.lower()
         ] = None
-    return [
+    text = f"Mitigation leaves out {len(other_tasks)} of its methods, which are for yes-or-no decisions."
+    return [Notice("info", text)] * bool(other_tasks) + [
         Notice("warning" if failed else "info", f"Mitigation skipped {', '.join(titles)}. {reason}")
         for (reason, failed), titles in by_reason.items()
     ]

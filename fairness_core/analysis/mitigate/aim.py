@@ -1,6 +1,6 @@
 """Where a search aims: a band that every group's rate must lie in, narrowed by the sampling error."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Protocol
@@ -9,12 +9,12 @@ import numpy as np
 
 from fairness_core.analysis.tradeoff.ledger import Ledger
 from fairness_core.data.groups import Attribute
-from fairness_core.data.sums import CELLS, CellSums, sum_cells
+from fairness_core.data.sums import CELLS, CellSums
 from fairness_core.errors import NotApplicable
 from fairness_core.metrics.compare import MIN_CASES, ROUNDING
 from fairness_core.metrics.count_metrics import CountMetric, Sample
 from fairness_core.metrics.intervals import z_score
-from fairness_core.metrics.measure import measure
+from fairness_core.metrics.measure import measure, sample
 from fairness_core.metrics.metric import Estimates, Metric
 from fairness_core.metrics.references import Reference
 
@@ -33,11 +33,15 @@ _OTHER_DECISION = [
 
 @dataclass(frozen=True, eq=False)
 class Choice:
-    """What a search found: its decisions on the rows that it saw, and its own record of the setting."""
+    """What a search found: its own record of the setting, and how it decides the rows that it saw."""
 
     merit: float
-    decision: np.ndarray
+    decide: Callable[[], np.ndarray]
     setting: Any
+
+    @cached_property
+    def decision(self) -> np.ndarray:
+        return self.decide()
 
 
 class Search(Protocol):
@@ -56,7 +60,7 @@ class Aim:
     def groups(self) -> np.ndarray:
         """The groups that are aimed at. The rates of the rest are too noisy to chase."""
         # Counted as if half were selected, so that a group's size decides and not today's threshold.
-        sums = sum_cells(self.ledger.dataset, self.attribute)
+        sums = sample(self.ledger.dataset, self.attribute, self.ledger.criteria.spec).sums
         halved = Sample(
             CellSums(*((own + own[:, _OTHER_DECISION]) / 2 for own in (sums.totals, sums.squares))), 0
         )
@@ -72,6 +76,34 @@ class Aim:
         if len(groups) < 2:
             raise NotApplicable(f"It needs two groups with at least {MIN_CASES} cases each to learn from.")
         return groups
+
+    @cached_property
+    def members(self) -> list[np.ndarray]:
+        """The rows of each group that is aimed at, and then all the rest."""
+        places = np.full(
+            len(self.attribute.groups), len(self.groups), dtype=np.min_scalar_type(len(self.groups))
+        )
+        places[self.groups] = np.arange(len(self.groups))
+        own = places.take(self.attribute.codes)
+        order = np.argsort(own, kind="stable")
+        return np.split(
+            order, np.searchsorted(own.take(order), np.arange(1, len(self.groups) + 1, dtype=own.dtype))
+        )
+
+    @cached_property
+    def slopes(self) -> np.ndarray:
+        """What each sum is worth in performance, near today's decisions."""
+        amounts, decision = self.ledger.amounts, np.asarray(self.ledger.dataset.decision, dtype=float)
+        return self.ledger.slopes(amounts @ decision, amounts.sum(axis=1) * 1.0)
+
+    @cached_property
+    def noise(self) -> np.ndarray:
+        """How far sampling error may move each group's gap, at 95%, as a multiple of the tolerance."""
+        metrics, estimates = self.ledger.criteria.primary, self._estimates(self.ledger.dataset.decision)
+        multiples = []
+        for limit, error, _, anchor in map(self._errors, metrics, estimates):
+            multiples.append(z_score(0.95) * error / max(limit, ROUNDING) * (np.arange(len(error)) != anchor))
+        return np.max(multiples, axis=0)
 
     def positions(self, taken: np.ndarray, total: np.ndarray) -> np.ndarray:
         """Each primary metric, on the scale where its tolerance is a difference."""
@@ -102,13 +134,13 @@ class Aim:
 
     @cached_property
     def _minority(self) -> float:
-        positives, negatives = self.ledger.amounts[:2].sum(axis=1)
+        positives, negatives = (amount.sum() for amount in self.ledger.amounts[:2])
         rarer_outcome = min(positives, negatives) / (positives + negatives) if positives + negatives else 1
         return float(min(self.volume, 1 - self.volume, rarer_outcome))
 
-    def _estimates(self, decision: np.ndarray) -> list[Estimates]:
-        criteria = self.ledger.criteria
-        decided = replace(self.ledger.dataset, decision=decision)
+    def _estimates(self, decision: np.ndarray | None) -> list[Estimates]:
+        criteria, rows = self.ledger.criteria, self.ledger.dataset
+        decided = rows if decision is rows.decision else replace(rows, decision=decision)
         return list(measure(decided, self.attribute, criteria.primary, criteria.spec).values())
 
     def _scaled(self, metric: Metric, value: np.ndarray) -> np.ndarray:
@@ -117,7 +149,8 @@ class Aim:
         with np.errstate(divide="ignore", invalid="ignore"):
             return np.maximum(np.log(value), _LOG_OF_ZERO)
 
-    def _reach(self, metric: Metric, estimates: Estimates, width: float, margin: float) -> np.ndarray:
+    def _errors(self, metric: Metric, estimates: Estimates) -> tuple[float, np.ndarray, np.ndarray, int]:
+        """The limit, each group's standard error and step, and the group that the errors are measured from."""
         groups, tolerance = self.groups, self.ledger.criteria.tolerance(metric)
         value, cases = estimates.value[groups], estimates.cases[groups]
         low, high = estimates.bounds(0.95)
@@ -130,28 +163,39 @@ class Aim:
             limit, error, step = -np.log(limit), error / middle, step / middle
         elif tolerance.rule == "relative":
             limit *= np.abs(value).min()
-        limit, error = width * limit, np.nan_to_num(error, nan=1.0)
-        is_named = self.reference.policy is None and self.reference.index in groups
-        anchor = int(np.flatnonzero(groups == self.reference.index)[0] if is_named else error.argmin())
-        apart = np.maximum(limit - margin * np.hypot(error, error[anchor]), TIGHTEST * limit)
+        error = np.nan_to_num(error, nan=1.0)
+        anchor = int(np.flatnonzero(groups == self.reference.index)[0] if self._is_named else error.argmin())
+        return limit, np.hypot(error, error[anchor]), np.nan_to_num(step), anchor
+
+    @property
+    def _is_named(self) -> bool:
+        return self.reference.policy is None and self.reference.index in self.groups
+
+    def _reach(self, metric: Metric, estimates: Estimates, width: float, margin: float) -> np.ndarray:
+        limit, error, step, anchor = self._errors(metric, estimates)
+        limit *= width
+        apart = np.maximum(limit - margin * error, TIGHTEST * limit)
         # A reference that the user named is the centre: the others are not compared with each other.
-        own = 0.0 if is_named or len(groups) == 2 else np.delete(apart, anchor).max() / 2
-        reach = np.maximum(apart - own, np.minimum(np.nan_to_num(step), limit / 2))
+        own = 0.0 if self._is_named or len(apart) == 2 else np.delete(apart, anchor).max() / 2
+        reach = np.maximum(apart - own, np.minimum(step, limit / 2))
         reach[anchor] = own
         return reach
 
 
-def aimed(search: Search, aim: Aim, free: Choice) -> tuple[Choice, str] | None:
-    """The best setting inside the tolerance, by as much of the margin as costs under MARGIN_PRICE of performance."""
+def aimed(search: Search, aim: Aim, free: Choice) -> list[tuple[Choice, str]]:
+    """Every setting tried. The first has as much of the margin as costs under MARGIN_PRICE of performance."""
     spec = aim.ledger.criteria.spec
     edge = search.best(aim.reach(free.decision, 1, 0))
     if edge is None:
-        return None
+        return []
+    tried = [(edge, "aimed at the tolerance, with no margin")]
     for share, words in _MARGINS.items() if spec.margin else ():
-        inside = search.best(aim.reach(edge.decision, 1, share * spec.margin))
-        if inside and inside.merit >= edge.merit - MARGIN_PRICE * abs(edge.merit):
-            return inside, f"aimed inside the tolerance{words}"
-    return edge, "aimed at the tolerance, with no margin"
+        if inside := search.best(aim.reach(edge.decision, 1, share * spec.margin)):
+            found = inside, f"aimed inside the tolerance{words}"
+            if inside.merit >= edge.merit - MARGIN_PRICE * abs(edge.merit):
+                return [found, *tried]
+            tried.append(found)
+    return tried
 
 
 def at_widths(
@@ -159,4 +203,8 @@ def at_widths(
 ) -> Iterator[tuple[Choice, str]]:
     for width in widths:
         if choice := search.best(aim.reach(free.decision, width, 0)):
-            yield choice, "aimed at the tolerance" if width == 1 else f"aimed at {width:g} × the tolerance"
+            yield choice, aimed_at(width)
+
+
+def aimed_at(width: float) -> str:
+    return "aimed at the tolerance" if width == 1 else f"aimed at {width:g} × the tolerance"

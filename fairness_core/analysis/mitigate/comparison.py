@@ -68,14 +68,9 @@ class Comparison:
         self._record(method, chosen.setting, effects, chosen.recipe, learner)
         self.notes[method], self.rules[method] = chosen.notes, chosen.recipe.rule_rows()
         self.pinned[method] = chosen.recipe.scoring.options
-        tried = [effects.headline]
-        for other in others:
+        for other in {other.setting: other for other in others if other.setting != chosen.setting}.values():
             headline = self._effects(other.recipe).headline
-            if all((headline["performance"], headline["gap"]) != (t["performance"], t["gap"]) for t in tried):
-                tried.append(headline)
-                self.candidates.append(
-                    self._key(method) | {"setting": other.setting, "chosen": False} | headline
-                )
+            self.candidates.append(self._key(method) | {"setting": other.setting, "chosen": False} | headline)
 
     def _record(
         self, method: str, setting: str, effects: Effects, recipe: Recipe | None, learner: str | None

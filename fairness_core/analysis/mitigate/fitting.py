@@ -19,20 +19,21 @@ from fairness_core.analysis.tradeoff.ledger import Ledger
 from fairness_core.data.cutoff import Direction, sign_of, top_fraction_cutoff
 from fairness_core.data.dataset import Dataset
 from fairness_core.data.groups import Attribute
-from fairness_core.errors import NotApplicable
+from fairness_core.errors import NotApplicable, listed
 from fairness_core.metrics.count_metrics import CountMetric
 from fairness_core.spec.audit_spec import AuditSpec
 
 # The other aims that trace a method's frontier, in tolerances.
-FRONTIER = (3, 2, 1, 0.25)
+FRONTIER = (3, 2, 0.25)
 # A method must close the gap itself, not by sliding the threshold to wherever the gap happens to be small.
 SLIDE = 0.015
-IGNORING_THE_GAP = "whatever the gap"
+IGNORING_THE_GAP = "best performance, ignoring the gap"
+OUT_OF_REACH = "the tolerance was out of reach"
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """A method returns its chosen candidate first, then the others on its frontier."""
+    """A method returns its chosen candidate first, then every other that it tried."""
 
     setting: str
     recipe: Recipe
@@ -74,6 +75,24 @@ class Fitting:
         ledger = Ledger(self.rows, study.criteria, performance)
         return Aim(ledger, self.attribute, study.references[self.name], self.goal.holds_volume)
 
+    @property
+    def doubts(self) -> tuple[str, ...]:
+        """That no method can be sure to hold, where the rows are too few to see a gap the size of the tolerance."""
+        try:
+            noise, groups = self.aim.noise, self.aim.groups
+        except NotApplicable:
+            return ()
+        if noise.max() <= 1:
+            return ()
+        names = [self.attribute.groups[groups[i]] for i in np.argsort(-noise) if noise[i] > 1]
+        whose = f"by {self.name}" if len(groups) == 2 else f"of {listed(names)}"
+        least = float(noise[noise > 1].min())
+        size = f"{least:.1f}" + f" to {noise.max():.1f}" * bool(round(noise.max(), 1) > round(least, 1))
+        return (
+            f"These rows are too few to promise the tolerance on new ones: chance alone can move the gap {whose} "
+            f"by {size} times the tolerance. Gather more rows, and watch the gap after any change.",
+        )
+
     def scores(self) -> np.ndarray:
         """The audited system's, rising towards positive."""
         if self.rows.rising_score is None:
@@ -113,13 +132,12 @@ class Fitting:
         free = search.best(None)
         if free is None:
             raise NotApplicable("No threshold on these scores tells people apart.")
-        nearest = search.nearest(aim.reach(free.decision, 1, 0)) or free
-        found = [aimed(search, aim, free) or (nearest, "the tolerance was out of reach")]
-        if self.frontier:
-            is_retrained = settings[0][1].is_retrained
-            each = map(search.free, range(len(settings))) if is_retrained else [free]
-            found += [(choice, IGNORING_THE_GAP) for choice in each if choice]
-            found += [] if is_retrained else at_widths(search, aim, free, FRONTIER)
+        found = aimed(search, aim, free)
+        found = found or [(search.nearest(aim.reach(free.decision, 1, 0)) or free, OUT_OF_REACH)]
+        if not self.frontier:
+            return [candidate(*found[0])]
+        found += [] if settings[0][1].is_retrained else at_widths(search, aim, free, FRONTIER)
+        found += [(choice, IGNORING_THE_GAP) for choice in map(search.free, range(len(settings))) if choice]
         return [candidate(*pair) for pair in found]
 
     def among_refits(self, method: str, settings: Sequence[tuple[str, Scoring]]) -> list[Candidate]:
@@ -132,7 +150,7 @@ class Fitting:
         labelled = [(f"{label}; at today's volume", scoring) for label, scoring in settings]
         held = self.with_threshold(method, labelled, aim=replace(self.aim, holds_volume=True))
         is_free = self.frontier and not self.goal.holds_volume
-        return held + (self.with_threshold(method, settings)[1:] if is_free else [])
+        return held + (self.with_threshold(method, settings) if is_free else [])
 
     def unmitigated(self, method: str, label: str, scoring: Scoring) -> Candidate:
         if self._has_aim and not self._refits_keep_volume:

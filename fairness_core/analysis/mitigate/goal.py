@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fairness_core.analysis.mitigate.assumed import with_assumed_outcomes
 from fairness_core.analysis.mitigate.chance import stream
 from fairness_core.analysis.study import Study
 from fairness_core.analysis.tradeoff.ledger import lacks_outcomes
@@ -29,15 +30,20 @@ class Goal:
     study: Study
     rows: Dataset
     performance: Metric
+    assumes_outcomes: bool = False
 
     @classmethod
-    def of(cls, study: Study) -> "Goal":
+    def of(cls, study: Study, attribute: str) -> "Goal":
         rows, criteria, spec = study.dataset, study.criteria, study.spec
         performance = criteria.performance
         if rows.outcomes_only:
             raise NotApplicable("It needs a system's scores or decisions, or a model.")
-        if spec.applicants or infers_outcomes(spec):
-            raise NotApplicable("It needs each person's own outcome, which reject inference does not give.")
+        if spec.applicants:
+            raise NotApplicable(
+                "It needs a row, with a score, for each declined applicant and not only their number."
+            )
+        if infers_outcomes(spec):
+            return replace(cls.of(with_assumed_outcomes(study, attribute), attribute), assumes_outcomes=True)
         if rows.task == "binary" and lacks_outcomes(rows, criteria):
             if any(needs_outcome(metric) for metric in criteria.primary):
                 raise NotApplicable("It needs the actual outcomes of people on both sides of the threshold.")

@@ -43,10 +43,14 @@ class Rule:
     def chances(self, scores: np.ndarray, batch: Batch) -> np.ndarray:
         own = batch.by_group(self.thresholds, self.shared.threshold) if self.thresholds else None
         chances = self.shared.decide(scores, own).astype(float)
-        for group, lottery in self.lotteries.items():
-            rows = batch.by_group({group: 1}, 0) == 1
-            met = [chance * self.shared.decide(scores[rows], np.array(cut)) for cut, chance in lottery.steps]
-            chances[rows] = lottery.base + sum(met)
+        if self.lotteries:
+            places = batch.by_group({group: i for i, group in enumerate(self.lotteries)}, -1).astype(int)
+            for place, lottery in enumerate(self.lotteries.values()):
+                rows = np.flatnonzero(places == place)
+                met = [
+                    share * self.shared.decide(scores[rows], np.array(cut)) for cut, share in lottery.steps
+                ]
+                chances[rows] = lottery.base + sum(met)
         return chances
 
 

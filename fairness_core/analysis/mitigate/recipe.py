@@ -20,12 +20,14 @@ from fairness_core.spec.options.columns import Task
 class Scoring:
     """With no `scorers` and no `network`, it starts from the audited system's scores.
 
-    With `shares`, the score is a chance: `base`, plus the share of each scorer that decides positive.
+    With `shares`, the score is a chance: `base`, plus the share of each scorer that reaches its cut,
+    which is a half unless `cuts` gives it.
     """
 
     scorers: Annotated[tuple[Any, ...], Field(exclude=True)] = ()
     shares: tuple[float, ...] | None = None
     base: float = 0.0
+    cuts: tuple[float, ...] = ()
     network: Network | None = None
     dropped: tuple[str, ...] = ()
     decorrelation: Decorrelation | None = None
@@ -52,10 +54,8 @@ class Scoring:
         if self.network:
             return self.network.scores(batch)
         if self.shares is not None:
-            votes = (
-                share * (s.scores(batch.frame) >= 0.5)
-                for s, share in zip(self.scorers, self.shares, strict=True)
-            )
+            lots = zip(self.scorers, self.shares, self.cuts or [0.5] * len(self.shares), strict=True)
+            votes = (share * (scorer.scores(batch.frame) >= cut) for scorer, share, cut in lots)
             return sum(votes, np.full(len(batch.frame), self.base))
         if self.scorers:
             scorer = self.scorers[0]

@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from fairness_core.analysis.mitigate.goal import Goal
+from fairness_core.analysis.mitigate.fitting import Fitting
 from fairness_core.analysis.mitigate.methods import METHODS
 from fairness_core.spec.presets import PRESETS
 
 
-def recommendation(goal: Goal, attribute: str, options: list[dict[str, Any]]) -> dict[str, Any]:
+def recommendation(fitting: Fitting, options: list[dict[str, Any]]) -> dict[str, Any]:
     """`options` start with today's system. `kind` says what stands in the way of `method`, if anything does."""
     today, others = options[0], [option for option in options if option["method"] in METHODS]
-    spec = goal.study.spec
-    audited = goal.judged(goal.rows, attribute).verdict
+    goal, spec = fitting.goal, fitting.spec
+    audited = goal.judged(goal.rows, fitting.name).verdict
     if audited != "outside":
         return {"kind": "not_needed" if audited == "within" else "not_judged", "method": None}
     # With the general preset the use case is unknown, and may well be credit or hiring.

@@ -81,5 +81,5 @@ class SharedSearch:
             return None
         sweep = self.sweeps[index]
         step = int(sweep.steps[merit.argmax()])
-        decision = sweep.scores >= (sweep.falling[step - 1] if step else np.inf)
-        return Choice(float(merit.max()), decision.view(np.int8), (index, step))
+        cut = sweep.falling[step - 1] if step else np.inf
+        return Choice(float(merit.max()), lambda: (sweep.scores >= cut).view(np.int8), (index, step))

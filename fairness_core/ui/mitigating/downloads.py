@@ -8,7 +8,7 @@ from fairness_core.errors import InputError
 from fairness_core.mitigating import as_compared, fitted
 from fairness_core.report.writers import csv_bytes
 from fairness_core.ui.downloads import file_stem
-from fairness_core.ui.draw import draw_error
+from fairness_core.ui.draw import draw_error, plain
 from fairness_core.ui.page import Page
 
 _FOR_TRAINING = {
@@ -52,6 +52,7 @@ def take_away(
         assert train is not None
         return csv_bytes(mitigation.transform(train.frame, note=lambda _: None))
 
+    st.caption(plain(" ".join([f"Fitted on all the rows: {mitigation.setting}.", *mitigation.notes])))
     with st.container(horizontal=True):
         page.download(
             "Mitigation file", mitigation.to_bytes, f"{name}.json", "application/json", type="primary"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from fairness_core.report.sections.tradeoff import POINTS, Row, TradeOff
+from fairness_core.report.sections.tradeoff.comparison import POINTS, Row, TradeOff
 from fairness_core.ui.draw import plain
 from fairness_core.ui.page import Page
 

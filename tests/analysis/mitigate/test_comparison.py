@@ -9,6 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 from fairness_core import audit
 from fairness_core.analysis.mitigate.goal import Goal
 from fairness_core.analysis.mitigate.methods import METHODS
+from fairness_core.analysis.mitigate.methods.blind import MULTIPLES
 from fairness_core.blocks import Document
 from fairness_core.engine.result import AuditResult
 from fairness_core.mitigating import fit_mitigation
@@ -27,7 +28,7 @@ def finding(result):
 
 def test_every_figure_is_from_the_half_that_was_not_seen():
     rows = scored(4000)
-    choosing, judging = (half.rows() for half in Goal.of(study_of(rows, **PARITY)).halves())
+    choosing, judging = (half.rows() for half in Goal.of(study_of(rows, **PARITY), "group").halves())
     assert len(judging) == 2000 and not set(choosing.index) & set(judging.index)
     after = fit_mitigation(choosing, method="group_thresholds", **PARITY).apply(judging)["mitigated"]
     result = compare(rows, "group_thresholds")
@@ -43,10 +44,42 @@ def test_every_figure_is_from_the_half_that_was_not_seen():
     assert (result.mitigation_candidates["method"] == "group_thresholds").sum() > 1
 
 
+def test_the_record_lists_every_candidate_and_each_method_has_a_frontier():
+    methods = ["blind_adjustment", "threshold_optimizer", "exponentiated_gradient"]
+    result = compare(scored(4000), *methods, model=model(), train=people(1000, 100))
+    tried = result.mitigation_candidates
+    assert (tried.groupby("method")["gap"].nunique()[methods] >= 3).all()
+    text = render(Document("", "", sections(result.result, "mitigate")), ".md").decode()
+    record = text.partition("Record of the search")[2].lower()
+    assert all(f"| {multiple:.0%} |" in record for multiple in MULTIPLES)
+    assert all(own in record for own in tried["setting"] if "shift; best" not in own)
+
+
+@pytest.mark.parametrize("positive_is", ["favourable", "unfavourable"])
+@pytest.mark.parametrize("assumption", [{"default_rate": 0.5}, {"declined_default_rate": 0.6}])
+def test_reject_inference_deals_out_the_outcomes_that_the_audit_assumes(assumption, positive_is):
+    rows = scored(8000)
+    declined = (rows["score"] < 0.5) == (positive_is == "favourable")
+    rows["outcome"] = rows["outcome"].mask(declined | (rows.index % 20 == 0))
+    options = PARITY | assumption | {"positive_is": positive_is, "metric": "tpr"}
+    dealt = rows.assign(outcome=Goal.of(study_of(rows, **options), "group").rows.target)
+    bad = dealt["outcome"] == (positive_is == "unfavourable")
+    among = declined | ("default_rate" in assumption)
+    assert bad[among].groupby(rows["group"]).mean().tolist() == pytest.approx(
+        [*assumption.values()] * 2, abs=0.002
+    )
+    assert dealt[declined][["score", "outcome"]].corr().iloc[0, 1] > 0.2
+    result = compare(rows, "group_thresholds", **options)
+    today, after = result.mitigations["gap"].abs()
+    assert after < 0.07 < today
+    assert "default rate assumed" in finding(result)
+
+
 def test_a_customers_rows_stay_on_one_side():
     rows = scored(600).assign(customer=np.arange(600) // 3)
     choosing, judging = (
-        set(half.rows()["customer"]) for half in Goal.of(study_of(rows, **PARITY, id="customer")).halves()
+        set(half.rows()["customer"])
+        for half in Goal.of(study_of(rows, **PARITY, id="customer"), "group").halves()
     )
     assert len(choosing) == len(judging) == 100 and not choosing & judging
 

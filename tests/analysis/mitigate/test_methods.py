@@ -4,9 +4,24 @@ import pytest
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from fairness_core import InputError, audit
+from fairness_core.analysis.mitigate.fitting import Fitting
+from fairness_core.analysis.mitigate.goal import Goal
+from fairness_core.analysis.mitigate.methods import METHODS
+from fairness_core.analysis.mitigate.platt import platt
+from fairness_core.analysis.mitigate.trainer import Trainer
 from fairness_core.mitigating import fit_mitigation, load_mitigation
 from fairness_core.spec.options.mitigation import METHOD_NAMES
-from tests.analysis.mitigate.cases import FEATURES, PARITY, ROLES, model, people, pipeline, scored, spread
+from tests.analysis.mitigate.cases import (
+    FEATURES,
+    PARITY,
+    ROLES,
+    model,
+    people,
+    pipeline,
+    scored,
+    spread,
+    study_of,
+)
 
 NEED_THE_GROUP = {"group_thresholds", "threshold_optimizer", "recalibrate", "correlation_remover"}
 REFIT = {**PARITY, "score": None}
@@ -98,6 +113,46 @@ def test_the_optimizers_lotteries_equal_fairlearns():
     cells = [rows["group"], rows["score"]]
     assert chances.between(0.05, 0.95).any()
     assert drawn.groupby(cells).mean().to_numpy() == pytest.approx(chances.groupby(cells).mean(), abs=0.03)
+
+
+@pytest.mark.parametrize("metric", ["selection_rate", "tpr"])
+def test_the_optimizers_other_settings_do_as_well_as_fairlearn_would(metric):
+    from fairlearn.postprocessing import ThresholdOptimizer
+
+    rows = scored(3000).assign(score=lambda r: r["score"].round(1))
+    study = study_of(rows, **PARITY | {"metric": metric})
+    fitting = Fitting(Goal.of(study, "group"), study.dataset, "group", Trainer(study), frontier=True)
+    recipes = {own.setting: own.recipe for own in METHODS["threshold_optimizer"].fit(fitting)}
+    ours = recipes["aimed at 2 × the tolerance"].rule.chances(rows["score"].to_numpy(), fitting.batch)
+    inputs, groups = rows[["score"]].to_numpy(), {"sensitive_features": rows["group"]}
+    peer = ThresholdOptimizer(
+        estimator=LinearRegression().fit([[0], [1]], [0, 1]),
+        constraints="demographic_parity" if metric == "selection_rate" else "true_positive_rate_parity",
+        prefit=True,
+        tol=0.1,
+    ).fit(inputs, rows["outcome"], **groups)
+    theirs = peer._pmf_predict(inputs, **groups)[:, 1]
+    assert abs(ours - rows["outcome"]).mean() == pytest.approx(abs(theirs - rows["outcome"]).mean(), abs=5e-4)
+
+
+@pytest.mark.parametrize("method", ["threshold_optimizer", "exponentiated_gradient"])
+def test_a_randomised_method_can_be_held_to_todays_volume(method, tmp_path):
+    rows, new = scored(5000, 1), scored(20_000, 2)
+    options = {"model": model(), "train": people(1000, 100), "threshold": 0.7, "hold_volume": True}
+    fit_mitigation(rows, method=method, **PARITY, **options).save(tmp_path / "saved.json")
+    decisions = load_mitigation(tmp_path / "saved.json").apply(new)["mitigated"]
+    assert decisions.mean() == pytest.approx((new["score"] >= 0.7).mean(), abs=0.015)
+    assert spread(new, decisions) < 0.05 < spread(new, new["score"] >= 0.7) / 3
+    assert (decisions == new["outcome"]).mean() > 0.7
+
+
+def test_platts_lines_equal_scikit_learns():
+    rows = scored(900, groups=("a", "b", "c"))
+    codes, weight = pd.factorize(rows["group"])[0], np.arange(900) % 3 + 1.0
+    for code, line in enumerate(platt(rows["merit"].to_numpy(), rows["outcome"].to_numpy(), weight, codes)):
+        own = rows[codes == code]
+        peer = LogisticRegression(C=1e6, tol=1e-8).fit(own[["merit"]], own["outcome"], weight[codes == code])
+        assert line == pytest.approx([peer.intercept_[0], peer.coef_[0, 0]], abs=0.01)
 
 
 def test_recalibration_makes_a_score_mean_the_same_in_each_group():

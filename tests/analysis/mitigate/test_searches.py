@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from fairness_core.analysis.mitigate import band_search
 from fairness_core.mitigating import fit_mitigation
 from tests.analysis.mitigate.cases import PARITY, ROLES, coarse, counts, counts_of, scored, spread, value
 
@@ -73,6 +74,28 @@ def test_threshold_search_equals_brute_force(seed, groups, performance, metrics,
         rows, method, **ROLES, **options, threshold=2, reference={"group": "a"} if named else {}
     )
     assert value(performance, counts_of(rows, found)) == pytest.approx(best)
+
+
+@pytest.mark.parametrize("metrics", [["selection_rate"], ["tpr"], ["ppv"], ["tpr", "fpr"]])
+@pytest.mark.parametrize("seed", range(3))
+def test_starting_from_a_coarse_answer_loses_nothing(seed, metrics, monkeypatch):
+    monkeypatch.setattr(band_search, "COARSE", 8)
+    rows = coarse(seed, 800, levels=10**5, weighted=seed % 2)
+    a, b = (counts(rows[rows["group"] == name]) for name in "ab")
+    best, _ = best_of_all([a[:, :, None], b[:, None]], "accuracy", metrics, "max_difference", 0.04, [(0, 1)])
+    options = PARITY | {"metric": metrics, "max_difference": 0.04, "margin": 0, "weight": "weight"}
+    found = decisions(rows, "group_thresholds", **options, threshold=10**4)
+    assert value("accuracy", counts_of(rows, found)) == pytest.approx(best)
+
+
+@pytest.mark.parametrize(("count", "doubted"), [(1000, True), (3000, False)])
+def test_it_says_when_the_rows_are_too_few_to_promise_the_tolerance(count, doubted):
+    rows = scored(count)
+    rates = (rows["score"] >= 0.5).groupby(rows["group"]).agg(["mean", "size"])
+    error = 1.96 * np.sqrt((rates["mean"] * (1 - rates["mean"]) / rates["size"]).sum())
+    notes = " ".join(fit_mitigation(rows, method="group_thresholds", **PARITY).notes)
+    assert (error > 0.05) == ("too few to promise" in notes) == doubted
+    assert (f"by {error / 0.05:.1f} times the tolerance" in notes) == doubted
 
 
 def test_the_margin_makes_the_tolerance_hold_on_new_rows():

@@ -4,9 +4,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from fairness_core.analysis.mitigate.fitting import Candidate, Fitting
-from fairness_core.analysis.mitigate.methods import adversarial, blind, fairlearn_methods, refits, thresholds
+from fairness_core.analysis.mitigate.methods import (
+    adversarial,
+    blind,
+    gradient,
+    optimizer,
+    refits,
+    thresholds,
+)
 from fairness_core.errors import NotApplicable, listed
 
+FOR_OTHER_TASKS = "It is for"
 _TASK_WORDS = {
     "binary": "yes-or-no decisions",
     "multiclass": "several classes",
@@ -25,7 +33,9 @@ class Method:
 
     def fit(self, fitting: Fitting) -> list[Candidate]:
         if fitting.rows.task not in self.tasks:
-            raise NotApplicable(f"It is for {listed(map(_TASK_WORDS.get, self.tasks), quote=False)} only.")
+            raise NotApplicable(
+                f"{FOR_OTHER_TASKS} {listed(map(_TASK_WORDS.get, self.tasks), quote=False)} only."
+            )
         return self.function(fitting)
 
 
@@ -38,7 +48,7 @@ METHODS = {
     "blind_adjustment": Method("Blind adjustment",
         "Guesses the group from the other inputs, and shifts the score by that guess.", blind.blind_adjustment),
     "threshold_optimizer": Method("Threshold optimizer",
-        "Fairlearn's method: draws lots between two thresholds in each group.", fairlearn_methods.threshold_optimizer),
+        "Fairlearn's method: draws lots between two thresholds in each group.", optimizer.threshold_optimizer),
     "recalibrate": Method("Recalibration by group",
         "Rescales scores so that one score means the same risk in every group.", thresholds.recalibrate),
     "reweigh": Method("Reweighing", "Refits with weights under which the outcome does not depend on the group.",
@@ -50,7 +60,7 @@ METHODS = {
         refits.drop_features, ("binary", "multiclass", "regression")),
     "exponentiated_gradient": Method("Exponentiated gradient",
         "Fairlearn's method: refits many times under a constraint, and draws lots among the models.",
-        fairlearn_methods.exponentiated_gradient, is_slow=True),
+        gradient.exponentiated_gradient, is_slow=True),
     "adversarial": Method("Adversarial debiasing",
         "Trains a small network against an adversary that guesses the group from its output.",
         adversarial.adversarial, is_slow=True),

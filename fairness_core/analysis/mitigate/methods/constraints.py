@@ -23,20 +23,20 @@ _AMONG: dict[str, set[int | None]] = {
 }
 
 
-def equal_among(fitting: Fitting) -> set[int | None]:
+def equal_among(fitting: Fitting) -> frozenset[int | None]:
     among = [_AMONG.get(metric.name) for metric in fitting.goal.study.criteria.primary]
-    outcomes = set().union(*filter(None, among))
+    outcomes = frozenset().union(*filter(None, among))
     if None in among or (None in outcomes and len(outcomes) > 1):
         raise NotApplicable("It can equalise the selection rate, or the true and false positive rates, only.")
     return outcomes
 
 
-def difference_aimed_at(fitting: Fitting, margin: float) -> float:
+def difference_aimed_at(fitting: Fitting, margin: float, width: float = 1) -> float:
     """The tolerance less its margin, as a difference between two groups' rates."""
     aim, criteria = fitting.aim, fitting.goal.study.criteria
     assert fitting.rows.decision is not None
     limits = []
-    for metric, reach in zip(criteria.primary, aim.reach(fitting.rows.decision, 1, margin), strict=True):
+    for metric, reach in zip(criteria.primary, aim.reach(fitting.rows.decision, width, margin), strict=True):
         limit = reach.min() + reach.max() if len(reach) == 2 else reach.max() * (1 if reach.min() == 0 else 2)
         if criteria.tolerance(metric).rule == "ratio":
             rate = measure(fitting.rows, None, [metric], fitting.spec)[metric.name].value[0]
@@ -47,11 +47,7 @@ def difference_aimed_at(fitting: Fitting, margin: float) -> float:
 
 def error_costs(fitting: Fitting) -> tuple[float, float]:
     """What a false negative and a false positive cost in the performance measure. They add up to 1."""
-    ledger = fitting.aim.ledger
-    assert fitting.rows.decision is not None
-    slopes = ledger.slopes(
-        ledger.amounts @ fitting.rows.decision.astype(float), ledger.amounts.sum(axis=1) * 1.0
-    )
+    slopes = fitting.aim.slopes
     missed, wrongly = max(slopes[0], 0), max(-slopes[1], 0)
     return (missed / (missed + wrongly), wrongly / (missed + wrongly)) if missed and wrongly else (0.5, 0.5)
 

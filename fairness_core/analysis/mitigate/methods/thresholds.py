@@ -1,13 +1,21 @@
 """Methods that keep the model, and change what is done with its scores."""
 
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
 from fairness_core.analysis.mitigate.aim import aimed, at_widths
 from fairness_core.analysis.mitigate.band_search import BandSearch
-from fairness_core.analysis.mitigate.fitting import FRONTIER, IGNORING_THE_GAP, Candidate, Fitting
-from fairness_core.analysis.mitigate.parts import Calibration, log_odds
+from fairness_core.analysis.mitigate.fitting import (
+    FRONTIER,
+    IGNORING_THE_GAP,
+    OUT_OF_REACH,
+    Candidate,
+    Fitting,
+)
+from fairness_core.analysis.mitigate.parts import Calibration
+from fairness_core.analysis.mitigate.platt import linear_scores, platt
 from fairness_core.analysis.mitigate.recipe import Scoring
 from fairness_core.data.dataset import is_probability
 from fairness_core.errors import NotApplicable, listed
@@ -28,16 +36,16 @@ def group_thresholds(fitting: Fitting) -> list[Candidate]:
     search = BandSearch(aim, scores)
     free = search.best(None)
     start = free or search.today()
-    chosen = aimed(search, aim, start) or next(at_widths(search, aim, start, WIDER), None)
-    if chosen is None and free is None:
+    found = aimed(search, aim, start) or [*islice(at_widths(search, aim, start, WIDER), 1)]
+    if not found and free is None:
         raise NotApplicable("No thresholds on these scores come near the tolerance at a usable volume.")
-    found = [chosen or (start, "the tolerance was out of reach")]
+    found = found or [(start, OUT_OF_REACH)]
     if fitting.frontier:
-        found += [(free, IGNORING_THE_GAP)] if free else []
         found += at_widths(search, aim, start, FRONTIER)
+        found += [(free, IGNORING_THE_GAP)] if free else []
     candidates = [
         Candidate(text, fitting.recipe("group_thresholds", rule=search.rule(choice)))
-        for choice, text in found
+        for choice, text in (found if fitting.frontier else found[:1])
     ]
     return [replace(candidates[0], notes=small_group_notes(fitting)), *candidates[1:]]
 
@@ -53,34 +61,29 @@ def small_group_notes(fitting: Fitting) -> tuple[str, ...]:
 
 
 def recalibrate(fitting: Fitting) -> list[Candidate]:
-    from sklearn.linear_model import LogisticRegression
-
     fitting.scores()
     rows, attribute = fitting.rows, fitting.attribute
-    if not fitting.goal.has_outcomes:
+    if not fitting.goal.has_outcomes or fitting.goal.assumes_outcomes:
         raise NotApplicable("It needs the actual outcomes of people on both sides of the threshold.")
     fitting.need_known_groups()
     assert rows.score is not None and rows.target is not None
-    on_log_odds = is_probability(rows.score)
-    scores, target = log_odds(rows.score) if on_log_odds else rows.score, rows.target
-    centre, scale = scores.mean(), scores.std() or 1.0
-
-    def platt(members: np.ndarray, least: int) -> tuple[float, float] | None:
-        members = members & rows.has_outcome
-        if np.bincount(target[members], minlength=2).min() < least:
-            return None
-        weight = None if rows.weight is None else rows.weight[members] / rows.weight[members].mean()
-        model = LogisticRegression(C=100)
-        model.fit(((scores[members] - centre) / scale)[:, None], target[members], weight)
-        slope = float(model.coef_[0, 0] / scale)
-        return float(model.intercept_[0] - slope * centre), slope
-
-    fitted = {
-        attribute.groups[i]: platt(attribute.codes == i, MIN_CASES) for i in np.flatnonzero(attribute.named)
-    }
-    own, shared = {group: line for group, line in fitted.items() if line}, platt(rows.has_outcome, 1)
-    if len(own) < 2 or shared is None:
+    known = np.flatnonzero(rows.has_outcome)
+    scores, target, codes = linear_scores(rows.score)[known], rows.target[known], attribute.codes[known]
+    sizes = [np.bincount(codes[target == outcome], minlength=len(attribute.groups)) for outcome in (0, 1)]
+    groups = np.flatnonzero(attribute.named & (np.minimum(*sizes) >= MIN_CASES))
+    if len(groups) < 2:
         raise NotApplicable(f"It needs two groups with at least {MIN_CASES} rows of each outcome.")
-    return fitting.with_threshold(
-        "recalibrate", [("", Scoring(calibration=Calibration(on_log_odds, shared, own)))]
+
+    def lines(members: np.ndarray, places: np.ndarray) -> list[tuple[float, float]]:
+        weight = None if rows.weight is None else rows.weight[known[members]]
+        return [(a, b) for a, b in platt(scores[members], target[members], weight, places).tolist()]
+
+    large = np.flatnonzero(np.isin(codes, groups))
+    own = zip(
+        (attribute.groups[i] for i in groups),
+        lines(large, np.searchsorted(groups, codes[large])),
+        strict=True,
     )
+    (shared,) = lines(np.arange(len(known)), np.zeros(len(known), dtype=int))
+    calibration = Calibration(is_probability(rows.score), shared, dict(own))
+    return fitting.with_threshold("recalibrate", [("", Scoring(calibration=calibration))])

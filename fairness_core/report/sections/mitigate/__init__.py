@@ -9,7 +9,8 @@ from fairness_core.report.phrases import in_sentence
 from fairness_core.report.sections.mitigate.advice import advice
 from fairness_core.report.sections.mitigate.frontier import frontier
 from fairness_core.report.sections.mitigate.option import option_blocks, warnings
-from fairness_core.report.sections.mitigate.search import Row, Search, short_status
+from fairness_core.report.sections.mitigate.record import record, skipped
+from fairness_core.report.sections.mitigate.search import Row, Search, status
 
 
 def sections(result: AuditResult) -> list[Section]:
@@ -19,7 +20,7 @@ def sections(result: AuditResult) -> list[Section]:
         blocks += [Text(f"By {attribute}", "heading")] if place else []
         blocks.append(Text(advice(search), "body" if place else "finding"))
         in_full = not place or search.leading is not None
-        blocks += [frontier(search), options_table(search)] if in_full else []
+        blocks += [*search.doubts, frontier(search), options_table(search)] if in_full else []
         if search.leading:
             blocks += [Text(search.title(search.leading), "heading"), *option_blocks(search, search.leading)]
         blocks.append(record(search) if in_full else record(search, options_table(search)))
@@ -33,7 +34,7 @@ def brief(result: AuditResult, method: str | None) -> list[Block]:
     blocks: list[Block] = []
     for attribute in result.details["mitigate"]["attributes"]:
         search = Search(result, attribute)
-        blocks += [] if method else [Text(advice(search), "finding")]
+        blocks += [] if method else [Text(advice(search), "finding"), *search.doubts]
         blocks += [
             options_table(search),
             *(warnings(search, method) if method in search.options else skipped(search)),
@@ -44,20 +45,28 @@ def brief(result: AuditResult, method: str | None) -> list[Block]:
 def options_table(search: Search) -> Table:
     has_volume = pd.notna(search.options["none"]["favoured"])
     has_decisions = pd.notna(search.options["none"]["changed"])
+    is_recommended = search.own["recommendation"]["kind"] == "recommended"
     rows: list[list[Cell]] = [
         [
-            search.title(method),
+            search.title(method) + " (recommended)" * (is_recommended and method == search.leading),
             search.performance(option),
             search.named_gap(option),
-            short_status(option),
+            status(option),
             *([Number(option["favoured"], "percent")] if has_volume else []),
             *([Number(option["changed"], "count")] if has_decisions else []),
             _cautions(search, option),
         ]
-        for method, option in search.options.items()
+        for method, option in sorted(
+            search.options.items(), key=lambda own: own[0] not in ("none", search.leading)
+        )
     ]
     levels_down = any(option["levels_down"] for option in search.options.values())
     levelling = " “Levels down”: the gap narrows only because the better-off group loses." * levels_down
+    widest = (
+        " Each gap is the widest between two groups, and its verdict allows for the number of pairs."
+        * search.has_many_groups
+    )
+    ratios = " A ratio is the smaller rate over the larger." * (search.result.primary["form"] == "ratio")
     columns = ["Option", search.measure, search.gap_title, "Tolerance"]
     columns += (
         [search.favours.capitalize()] * has_volume + ["Decisions changed"] * has_decisions + ["Cautions"]
@@ -67,58 +76,35 @@ def options_table(search: Search) -> Table:
         columns,
         rows,
         f"Measured on {search.details['rows']['judging']:,} rows that no option was fitted or tuned on, so “Today” "
-        f"differs a little from the audit's own figures. “Unsure”: the interval crosses the tolerance.{levelling}",
+        f"differs a little from the audit's own figures.{widest}{ratios}{levelling}",
     )
-
-
-def record(search: Search, *first: Block) -> Details:
-    rows: list[list[Cell]] = [
-        [
-            search.title(row["method"]),
-            row["setting"][:1].upper()
-            + row["setting"][1:]
-            + (" (chosen)" if row["chosen"] and row["method"] in search.methods else ""),
-            search.performance(row),
-            search.named_gap(row),
-            short_status(row),
-        ]
-        for row in search.rows("mitigation_candidates")
-    ]
-    blocks: list[Block] = [
-        *first,
-        Table("Candidates", ["Option", "Setting", search.measure, search.gap_title, "Tolerance"], rows),
-    ]
-    blocks += skipped(search)
-    return Details(f"Record of the search by {search.attribute}", blocks, appendix=True)
-
-
-def skipped(search: Search) -> list[Block]:
-    by_reason: dict[str, list[str]] = {}
-    for row in search.details["could_not_run"]:
-        if row["attribute"] == search.attribute:
-            by_reason.setdefault(row["reason"], []).append(search.title(row["method"]))
-    rows = [[", ".join(titles), reason] for reason, titles in by_reason.items()]
-    return [Table("Methods that could not run", ["Method", "Why"], rows)] if rows else []
 
 
 def closing(result: AuditResult) -> list[Block]:
     details, spec = result.details["mitigate"], result.spec
     rows, points = details["rows"], []
+    has_refits = any(item["role"] == "train" for item in result.provenance["inputs"])
     sampled = rows["choosing"] + rows["judging"] < rows["audited"]
     points += [
         f"{'A random sample of the' if sampled else 'The'} audited rows were split at random (seed {spec.seed}). Each "
         f"method's settings were chosen on {rows['choosing']:,}, and every figure is from the other "
-        f"{rows['judging']:,}. Refits use the training rows only.",
+        f"{rows['judging']:,}." + " Refits use the training rows only." * has_refits,
         _aim(result),
-        "An option is recommended only if it is within tolerance on both halves, is not randomised, pushes no other "
-        f"attribute outside, and loses at most {spec.max_loss:.0%} of today's performance. The best is picked by the "
-        "figures shown, which therefore flatter it slightly.",
+        "An option is recommended only if it is within tolerance on both halves, is not randomised, and loses at most "
+        f"{spec.max_loss:.0%} of today's performance. It must push no other attribute outside, either surely or "
+        "on both halves. The best is picked by the figures shown, which therefore flatter it slightly.",
         "A saved mitigation is fitted again on all the audited rows, so it differs a little from these.",
     ]
     notices = [Notice("warning", note) for note in details["training_notes"]]
     if details["performance"]["name"] == "unchanged":
         text = "With no outcomes to judge other decisions by, each option changes as few decisions as it can."
         notices.append(Notice("info", text))
+    if details.get("assumes_outcomes"):
+        text = (
+            "The declined have no outcomes, so each group's assumed defaults were shared out among them by score. "
+            "The intervals do not allow for that assumption being wrong."
+        )
+        notices.append(Notice("warning", text))
     if details["not_run"]:
         titles = [in_sentence(details["methods"][name]["title"]) for name in details["not_run"]]
         points.insert(0, f"The search did not include {listed(titles, 10, quote=False, last='or')}.")
@@ -137,7 +123,8 @@ def _aim(result: AuditResult) -> str:
         volume = "The share of positive decisions is free to move."
     return (
         f"Each method aims {spec.margin:g} standard errors inside the tolerance, so that it holds on new rows, and "
-        f"gives up as little as it can in {measure}. {volume}"
+        f"gives up as little as it can in {measure}. Where that margin is too costly it takes a half, a quarter or "
+        f"none, as its setting says, and is less likely to hold. {volume}"
     )
 
 

@@ -3,8 +3,9 @@
 import pandas as pd
 
 from fairness_core.blocks import Number
+from fairness_core.errors import listed
 from fairness_core.report.phrases import in_sentence
-from fairness_core.report.sections.mitigate.search import Search
+from fairness_core.report.sections.mitigate.search import Search, crosses, pair
 
 
 def advice(search: Search) -> str:
@@ -24,6 +25,12 @@ def advice(search: Search) -> str:
         caveat = f" It uses {attribute} at decision time: check that this is lawful." if uses else ""
         if option["levels_down"]:
             caveat += " The gap narrows only because the better-off group loses."
+        if not option["certain"]:
+            caveat += " The rows are too few to be sure that it will stay within tolerance."
+        if crossing := [a["of"] for b, a in search.side_effects(method) if a["is_primary"] and crosses(b, a)]:
+            caveat += (
+                f" It leaves {listed(crossing, quote=False)} outside tolerance, but that could be chance."
+            )
         return f"Recommended for {attribute}: {name}. {effect}{caveat}"
     if kind == "none_meets":
         luck = " It missed on the rows that it was fitted on." if option["verdict"] == "within" else ""
@@ -33,10 +40,12 @@ def advice(search: Search) -> str:
             f"None of the options meets the tolerance by {attribute}. The closest is {name}. {effect}{luck}"
         )
     if kind == "too_costly":
-        cost = f"gives up more than the {search.result.spec.max_loss:.0%} of performance that you accept"
+        cost = (
+            f"gives up more than the {search.result.spec.max_loss:.0%} of performance that the audit accepts"
+        )
         cheapest = f"Every option within tolerance {cost}; the cheapest is {name}."
         return f"Nothing is recommended for {attribute}. {cheapest} {effect}"
-    unknown = ", and no use case is chosen" if search.result.spec.preset == "generic" else ""
+    unknown = ", and the audit does not rule those uses out" if search.result.spec.preset == "generic" else ""
     used = attribute if option["needs_attribute"] else f"an inference of {attribute}"
     obstacle = {
         "uses_attribute": f"uses {used} at decision time, which US law restricts in credit and hiring{unknown}",
@@ -54,10 +63,23 @@ def _effect(search: Search, method: str) -> str:
         gap, performance = search.gap(baseline, False), search.performance(baseline, False)
         alone = f" Unmitigated, that learner gives {gap} and {performance}."
     if pd.notna(option["favoured"]):
-        before, after = (Number(row["favoured"], "percent") for row in (today, option))
-        volume = f"; {search.favours} go from {before} to {after}"
+        shares = [Number(row["favoured"], "percent") for row in (today, option)]
+        volume = f"; {search.favours} go from {shares[0]} to {shares[1]}"
+    # With two primary metrics, the widest gap may move from one to the other.
+    gap = search.gap if today["metric"] == option["metric"] else search.named_gap
+    title = search.gap_title
+    if today["metric"] == option["metric"] and len(search.result.primary["metrics"]) > 1:
+        title += f", in {in_sentence(search.metric(today).title)},"
+    before, after = (
+        f" ({pair(search, row)})" if search.has_many_groups and pd.notna(row["group"]) else ""
+        for row in (today, option)
+    )
+    assumed = " This rests on the default rate assumed for the declined." * search.details.get(
+        "assumes_outcomes", False
+    )
     return (
-        f"On unseen rows it takes the {in_sentence(search.gap_title)} from {search.named_gap(today, False)} to "
-        f"{search.named_gap(option, False)}, and {in_sentence(search.measure)} from "
-        f"{search.performance(today, False)} to {search.performance(option, False)}{volume}.{alone}"
+        f"On the {search.details['rows']['judging']:,} rows held back to test it, whose figures differ from the whole "
+        f"audit's, it takes the {in_sentence(title)} from {gap(today, False)}{before} to {gap(option, False)}"
+        f"{after * (after != before)}, and {in_sentence(search.measure)} from {search.performance(today, False)} to "
+        f"{search.performance(option, False)}{volume}.{alone}{assumed}"
     )

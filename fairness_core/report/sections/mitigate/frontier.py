@@ -31,7 +31,7 @@ def frontier(search: Search) -> Chart:
             (_width(search, row)[0], row["performance"])
             for row in search.rows("mitigation_candidates", method)
         )
-        path = [point for point in path if np.isfinite(point).all()]
+        path = _unbeaten(search, [point for point in path if np.isfinite(point).all()])
         if len(path) > 1:
             layers.append(Line([x for x, _ in path], [y for _, y in path], "", places[method], dashed=True))
         x, low, high = _width(search, option)
@@ -54,8 +54,16 @@ def frontier(search: Search) -> Chart:
         Axis(search.measure, search.details["performance"]["style"]),
         layers,
         f"Better is {better} and inside the shaded band. Each mark is a method's chosen setting, with its "
-        f"{search.result.spec.confidence:.0%} intervals; its dashed line runs through the other settings tried.",
+        f"{search.result.spec.confidence:.0%} intervals; its dashed line runs through the best of the settings tried.",
     )
+
+
+def _unbeaten(search: Search, path: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    """Without the settings that another beats on both the gap and performance."""
+    quality = search.details["performance"]["quality"]
+    narrowest_first = path[::-1] if _axis(search)[1][0] > 0 else path
+    merits = [quality * performance for _, performance in narrowest_first]
+    return [point for i, point in enumerate(narrowest_first) if merits[i] > max(merits[:i], default=-np.inf)]
 
 
 def _in_tolerances(search: Search) -> bool:

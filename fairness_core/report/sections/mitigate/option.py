@@ -6,8 +6,8 @@ import pandas as pd
 
 from fairness_core.blocks import Block, Bullets, Cell, Notice, Number, Style, Table, Text
 from fairness_core.report.phrases import group_name, in_sentence
-from fairness_core.report.sections.mitigate.search import Row, Search, short_status
-from fairness_core.report.sections.tradeoff import threshold_number
+from fairness_core.report.sections.mitigate.search import Row, Search, crosses, status
+from fairness_core.report.sections.tradeoff.comparison import threshold_number
 
 MOST_GROUPS = 40
 
@@ -122,23 +122,19 @@ def _groups(search: Search, method: str) -> Table:
 
 
 def _elsewhere(search: Search, method: str) -> list[Block]:
-    pairs = zip(
-        search.rows("mitigation_side_effects", "none"),
-        search.rows("mitigation_side_effects", method),
-        strict=True,
-    )
+    pairs = search.side_effects(method)
     has_two = len(search.result.primary["metrics"]) > 1
     rows: list[list[Cell]] = [
         [
             f"{'Primary metrics' if after['is_primary'] and has_two else search.metric(after).title} by {after['of']}",
             search.named_gap(before, False) if before["is_primary"] else search.gap(before, False),
-            short_status(before),
+            status(before),
             search.named_gap(after, False) if after["is_primary"] else search.gap(after, False),
-            short_status(after),
+            status(after),
         ]
         for before, after in pairs
     ]
     columns = ["Widest gap in", "Today", "Tolerance today", "After", "Tolerance after"]
-    caption = "An unsure crossing on this half of the rows alone may be chance. Watch it after the change."
-    is_unsure = any(str(row[2]).startswith("Within") and str(row[4]) == "Outside, unsure" for row in rows)
+    caption = "A crossing on this half of the rows alone may be chance. Watch it after the change."
+    is_unsure = any(crosses(before, after) and not after["certain"] for before, after in pairs)
     return [Table("Other attributes and metrics", columns, rows, caption * is_unsure)] if rows else []

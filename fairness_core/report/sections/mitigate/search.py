@@ -1,5 +1,6 @@
 """One attribute's search, read back from a result."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,10 +8,10 @@ from typing import Any
 
 import pandas as pd
 
-from fairness_core.blocks import Cell, Number, Status
+from fairness_core.blocks import Cell, Notice, Number, Status
 from fairness_core.engine.result import AuditResult
 from fairness_core.metrics.metric import Metric
-from fairness_core.report.phrases import gap_number, in_sentence, verdict_status
+from fairness_core.report.phrases import gap_number, group_name, in_sentence, verdict_status
 
 Row = Mapping[str, Any]
 BASELINES = {"none": "Today", "standard_learner": "Standard learner", "small_network": "Small network"}
@@ -43,6 +44,15 @@ class Search:
         """The option that the recommendation speaks of."""
         return self.own["recommendation"]["method"]
 
+    @cached_property
+    def has_many_groups(self) -> bool:
+        groups = self.result.table("groups")
+        return groups.loc[groups["attribute"] == self.attribute, "group"].nunique() > 2
+
+    @property
+    def doubts(self) -> list[Notice]:
+        return [Notice("warning", text) for text in self.own.get("doubts", ())]
+
     @property
     def measure(self) -> str:
         return self.details["performance"]["title"]
@@ -57,6 +67,11 @@ class Search:
             return []
         frame = frame[frame["attribute"] == self.attribute]
         return list((frame[frame["method"] == method] if method else frame).to_dict("records"))
+
+    def side_effects(self, method: str) -> list[tuple[Row, Row]]:
+        """Each other attribute and metric, today and under the method."""
+        today, after = (self.rows("mitigation_side_effects", own) for own in ("none", method))
+        return list(zip(today, after, strict=True))
 
     def title(self, method: str) -> str:
         if method in BASELINES:
@@ -80,9 +95,11 @@ class Search:
         return Number(row["performance"], self.details["performance"]["style"], *ends)
 
     def gap(self, row: Row, interval: bool = True) -> Number:
-        # JSON stores an unbounded ratio as null.
-        value = float("inf") if pd.isna(row["gap"]) and row["verdict"] == "outside" else row["gap"]
+        """A ratio is the smaller over the larger, so that rows can be compared whichever group is ahead."""
+        value = _gap_value(row)
         ends = (row["gap_low"], row["gap_high"]) if interval else ()
+        if _is_inverted(row):
+            value, ends = 1 / value, tuple(_inverse(end) for end in reversed(ends))
         return gap_number(self.metric(row), row["form"], value, *ends)
 
     def named_gap(self, row: Row, interval: bool = True) -> Cell:
@@ -95,14 +112,28 @@ class Search:
         )
 
 
+def _gap_value(row: Row) -> float:
+    # JSON stores an unbounded ratio as null.
+    return math.inf if pd.isna(row["gap"]) and row["verdict"] == "outside" else row["gap"]
+
+
+def _is_inverted(row: Row) -> bool:
+    return row["form"] == "ratio" and pd.notna(_gap_value(row)) and _gap_value(row) > 1
+
+
+def _inverse(end: float | None) -> float:
+    return 0.0 if end is None or pd.isna(end) else 1 / end if end else math.inf
+
+
+def pair(search: Search, row: Row) -> str:
+    """The two groups that the widest gap lies between, in the order that it is printed."""
+    names = [group_name(search.attribute, row[side]) for side in ("group", "reference")]
+    return " against ".join(names[::-1] if _is_inverted(row) else names)
+
+
+def crosses(before: Row, after: Row) -> bool:
+    return (before["verdict"], after["verdict"]) == ("within", "outside")
+
+
 def status(row: Row) -> Status:
     return verdict_status(row["verdict"], row["certain"])
-
-
-def short_status(row: Row) -> Status:
-    """For a crowded table, whose caption gives the full words."""
-    full = status(row)
-    word = {"within": "Within", "outside": "Outside"}.get(row["verdict"])
-    if word is None:
-        return Status("Not judged", full.tone)
-    return Status(word if row["certain"] else f"{word}, unsure", "good" if word == "Within" else "bad")
