@@ -15,12 +15,12 @@ from fairness_core.ui.controls import Controls
 from fairness_core.ui.downloads import file_stem
 from fairness_core.ui.draw import draw
 from fairness_core.ui.forms.checks import chosen_checks, new_check
+from fairness_core.ui.forms.drift import show_drift, show_drivers
 from fairness_core.ui.forms.profile import choose_profile, questions
 from fairness_core.ui.page import open_page
 
 page = open_page("Checks")
 controls, saved = Controls(page.workspace), page.saved
-checking, profiling, gating = page.tabs("checks tab", ["Checks", "Rule profile", "Release gate"])
 
 
 # Each tab draws its controls before it asks for a result, so that a mistake can be undone.
@@ -87,7 +87,14 @@ def show_gate() -> None:
         page.download("Pull-request summary", partial(summary_bytes, result), "summary.md", "text/markdown")
 
 
-for tab, show in ((checking, show_checks), (profiling, show_profile), (gating, show_gate)):
+TABS = {
+    "Checks": show_checks,
+    "Drift": partial(show_drift, page),
+    "Drivers": partial(show_drivers, page),
+    "Rule profile": show_profile,
+    "Release gate": show_gate,
+}
+for show, tab in zip(TABS.values(), page.tabs("checks tab", list(TABS)), strict=True):
     if tab.open:
         with tab:
             show()

@@ -50,8 +50,9 @@ def options() -> dict[str, Any]:
     return saved.options if saved else workspace.state.options
 
 
-def report(extension: str) -> bytes:
-    return exported(with_latest_text(page, result), extension)
+def report(extension: str, layout: str = "workbench") -> bytes:
+    latest = with_latest_text(page, result)
+    return exported(replace(latest, spec=latest.spec.model_copy(update={"format": layout})), extension)
 
 
 def saved_audit() -> bytes:
@@ -65,6 +66,9 @@ with downloads, st.container(horizontal=True):
     for extension, (title, kind) in REPORTS.items():
         look = "primary" if extension == ".pdf" else "secondary"
         page.download(title, partial(report, extension), stem + extension, kind, type=look)
+    if result.spec.task == "binary":
+        make = partial(report, ".json", "modelop")
+        page.download("ModelOp layout", make, f"{stem}-modelop.json", "application/json")
 
 with keeping:
     saving, repeating = st.columns(2, border=True)

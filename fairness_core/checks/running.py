@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from fairness_core.analysis.findings import Findings
+from fairness_core.blocks import Notice
 from fairness_core.checks import custom
 from fairness_core.checks.context import Context
 from fairness_core.checks.outcome import Job, unevaluated
@@ -20,6 +21,7 @@ from fairness_core.spec.audit_spec import AuditSpec
 from fairness_core.spec.check_kinds import BaseCheck, FourFifths
 
 VERDICT = "verdict"
+DECISION_TABLE = "decision_table"
 _OUTCOME_COLUMNS = ("passed", "reason", "evaluated", "certain", "group", "value", "low", "high", "limit")
 _COLUMNS = ("name", *_OUTCOME_COLUMNS, "kind", "title", "attribute")
 # Imported when they are asked for, as most audits have only the four-fifths rule.
@@ -41,10 +43,12 @@ class _Planned:
     kind: str
     title: str
     job: Job
+    part: str = ""
 
     @property
     def name(self) -> str:
-        return f"{self.title}: {self.job.attribute}" if self.job.attribute else self.title
+        part = self.part or self.job.attribute
+        return f"{self.title}: {part}" if part else self.title
 
 
 def has_only_defaults(
@@ -62,6 +66,7 @@ def run_checks(
         with problems.gather():
             planned += [_Planned(check.kind, check.name or job.title, job) for job in jobs_of(check, context)]
     planned += [_Planned("custom", job.title, job) for job in (custom.job(f, context) for f in functions)]
+    notices = _plan_tables(context, rules, planned, problems) if rules else []
     if not problems.found:
         _check_gate(context.study.spec, planned, problems)
     problems.raise_any()
@@ -82,7 +87,7 @@ def run_checks(
         rows.append(row | {column: getattr(outcome, column) for column in _OUTCOME_COLUMNS})
         if outcome.picture:
             pictures[name] = outcome.picture.shown()
-    return Findings({"checks": pd.DataFrame(rows, columns=_COLUMNS)}, {"pictures": pictures})
+    return Findings({"checks": pd.DataFrame(rows, columns=_COLUMNS)}, {"pictures": pictures}, notices=notices)
 
 
 def is_gated(spec: AuditSpec, kind: str, title: str, name: str) -> bool:
@@ -102,6 +107,22 @@ def _asked(context: Context) -> list[BaseCheck]:
     if profile := profile_of(spec):
         checks += profile.checks_for(study.dataset.score is not None, study.scorer is not None, spec.task)
     return [*checks, *spec.check]
+
+
+def _plan_tables(
+    context: Context, rules: Sequence[Source], planned: list[_Planned], problems: Problems
+) -> list[Notice]:
+    """Only running a table tells how many results it has."""
+    from fairness_core.checks.decision_tables.jobs import results
+    from fairness_core.checks.decision_tables.supply import Supply
+
+    supply = Supply(context)
+    for source in rules:
+        with problems.gather():
+            for found in results(source, supply):
+                job = Job(source.name, found.attribute, found.evaluate)
+                planned.append(_Planned(DECISION_TABLE, source.name, job, found.part))
+    return supply.notices
 
 
 def jobs_of(check: BaseCheck, context: Context) -> Iterator[Job]:

@@ -16,6 +16,10 @@ CARD_EXTENSIONS = (".json", ".pdf", ".html", ".md")
 
 def exported(result: AuditResult, extension: str) -> bytes:
     result = result.for_export()
+    if extension == ".json" and result.spec.format == "modelop":
+        from fairness_core.report.modelop import monitor_layout
+
+        return _json(monitor_layout(result))
     if extension == ".json":
         return _json(result.to_dict())
     from fairness_core.report.outline import document

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import PurePosixPath
 from typing import Any
 
+from fairness_core.engine.inputs import ROW_ROLES
 from fairness_core.engine.result import AuditResult
 from fairness_core.spec.audit_spec import AuditSpec
 from fairness_core.ui.choices import for_visitor
@@ -30,9 +31,9 @@ def spec_toml(result: AuditResult, options: Mapping[str, Any], operator: Mapping
     """
     files: dict[str, Any] = {}
     for entry in result.provenance["inputs"]:
-        if entry["role"] == "challenger":
-            files.setdefault("challenger_model", []).append(_bare(entry["name"]))
-        elif entry["role"] in ("data", "model", "train", "attributes"):
+        if option := {"challenger": "challenger_model", "rules": "rules"}.get(entry["role"]):
+            files.setdefault(option, []).append(_bare(entry["name"]))
+        elif entry["role"] in ("model", *ROW_ROLES):
             files[entry["role"]] = _bare(entry["name"])
     # The result's copies of these have had any password taken out.
     reaching = {"model_url", "model_command", "train_command"} & set(operator)

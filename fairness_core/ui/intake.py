@@ -15,7 +15,7 @@ from fairness_core.ui.choices import for_visitor
 from fairness_core.ui.workspace import Workspace
 
 _FILE_ROLES = ("data", "train", "model", "attributes")
-_ABOUT_THE_FILE = set(ReadingOptions.model_fields) - {"join_key", "attributes_sheet"}
+_ABOUT_THE_FILE = set(ReadingOptions.model_fields) - {"join_key", "attributes_sheet", "train_sheet"}
 _TEXTS = set(ReportOptions.model_fields) - {"conclusion"}
 
 
@@ -30,6 +30,10 @@ def take(workspace: Workspace, role: str, name: str, content: IO[bytes]) -> str 
         _take_saved(workspace, name, content)
     elif role == "data":
         _take_data(workspace, name, content)
+    elif role == "rules":
+        from fairness_core.checks.decision_tables.jobs import checking_tables
+
+        workspace.add(role, name, content, check=checking_tables)
     else:
         workspace.add(role, name, content)
         with workspace.editing() as state:

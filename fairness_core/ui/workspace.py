@@ -28,6 +28,7 @@ from fairness_core.ui.jobs import Jobs
 from fairness_core.ui.settings import Settings
 
 MODEL_ROLES = ("model", "challenger_model")
+_MAY_BE_SEVERAL = ("challenger_model", "rules")
 
 
 class Upload(BaseModel):
@@ -133,7 +134,7 @@ class Workspace:
         is_sample: bool = False,
         check: Callable[[Source], object] = Source.start,
     ) -> None:
-        """Unless `check` raises, replaces the file that had this role. There may be several challengers."""
+        """Unless `check` raises, replaces the file that had this role. Some roles may have several."""
         upload = Upload(role=role, name=name, stored_as=secrets.token_hex(16), is_sample=is_sample)
         path = self._private_folder() / upload.stored_as
         try:
@@ -148,7 +149,7 @@ class Workspace:
                 raise InputError(f"{name} cannot be stored: {error.strerror}.", "Free some disk.") from None
             raise
         with self.editing() as state:
-            self.remove(*(u for u in self.uploads(role) if role != "challenger_model" or u.name == name))
+            self.remove(*(u for u in self.uploads(role) if role not in _MAY_BE_SEVERAL or u.name == name))
             state.uploads.append(upload)
 
     def remove(self, *uploads: Upload) -> None:
@@ -189,6 +190,8 @@ class Workspace:
             model=model,
             train=self.file("train"),
             attributes=self.file("attributes"),
+            baseline=self.file("baseline"),
+            rules=tuple(map(self.source, self.uploads("rules"))),
             challengers=tuple(map(self.source, self.uploads("challenger_model"))),
             # Trust covers every model of an audit, so one uploaded challenger withdraws it.
             trusted=is_offered and not self.uploads("challenger_model"),

@@ -18,6 +18,7 @@ def extras(controls: Controls, facts: Facts) -> None:
         _row(controls, facts, "Sampling weights and repeat customers", "weight", "id")
         _segments(controls, facts)
         _row(controls, facts, "Challenger columns", "challenger_score", "challenger_decision")
+        _importances(controls, facts)
         if controls.get("task") == "binary":
             _reject_inference(controls, facts)
         if controls.workspace.has_model:
@@ -29,6 +30,13 @@ def _row(controls: Controls, facts: Facts, title: str, *options: str) -> None:
         for column, name in zip(st.columns(3), options, strict=False):
             with column:
                 controls.fitting(name, facts.columns)
+
+
+def _importances(controls: Controls, facts: Facts) -> None:
+    with controls.fold("Logged importances, such as an LLM's reasons", "importances"):
+        nested = dict.fromkeys(name.partition(".")[0] for name in facts.columns if "." in name)
+        hint = "Columns, or a pattern such as shap*"
+        controls.many("importances", [*nested, *facts.columns], placeholder=hint, accept_new_options=True)
 
 
 def _segments(controls: Controls, facts: Facts) -> None:

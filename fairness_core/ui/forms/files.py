@@ -8,6 +8,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from fairness_core.data.reading import EXTENSIONS
+from fairness_core.engine.inputs import ROW_ROLES
 from fairness_core.engine.saved import EXTENSION
 from fairness_core.errors import InputError
 from fairness_core.samples import SAMPLES
@@ -20,7 +21,8 @@ from fairness_core.ui.workspace import Workspace
 
 # A model's kind is told from its content, so its name may end in anything.
 _ENDINGS = {
-    **dict.fromkeys(("data", "train", "attributes"), EXTENSIONS),
+    **dict.fromkeys(ROW_ROLES, EXTENSIONS),
+    "rules": ("dmn", "xml"),
     "roles": ("avsc", "json"),
     "spec": ("toml",),
     "saved": (EXTENSION,),
@@ -68,6 +70,8 @@ def files(controls: Controls) -> None:
     if workspace.settings.models:
         _offered_models(workspace)
     with st.container(gap="xsmall"):
+        with st.expander("Baseline for drift, and decision tables (.dmn)"):
+            _side_by_side(workspace, "baseline", "rules")
         with st.expander("Other files: restricted attributes, challenger models, schema, spec, saved audit"):
             _side_by_side(workspace, "attributes", "challenger_model", "roles")
             _side_by_side(workspace, "spec", "saved")
@@ -77,7 +81,8 @@ def files(controls: Controls) -> None:
 
 def reading(controls: Controls, columns: list[str], is_needed: bool = False) -> None:
     """What must be chosen before a file can be read stays in sight, and the rest is folded."""
-    for role, option in (("data", "sheet"), ("attributes", "attributes_sheet")):
+    for role in ROW_ROLES:
+        option = "sheet" if role == "data" else f"{role}_sheet"
         if len(sheets := controls.workspace.sheets(role)) > 1 or controls.get(option):
             controls.one(option, sheets, placeholder="Choose a sheet", width=360)
     if controls.workspace.file("attributes"):

@@ -1,0 +1,140 @@
+"""One column's drift, whatever it holds."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairness_core.analysis.drift.bins import NOT_A_NUMBER, Bins, category_bins, category_sums, number_bins
+from fairness_core.analysis.drift.measures import (
+    Tally,
+    homogeneity_p,
+    jensen_shannon,
+    kolmogorov_smirnov,
+    stability_index,
+)
+from fairness_core.analysis.drift.sides import Side
+from fairness_core.analysis.explain.bands import BLANK
+from fairness_core.analysis.explain.sampling import FEWEST_ROWS
+from fairness_core.data.groups import MAX_NUMERIC_CODES, MISSING, Attribute
+from fairness_core.data.reading.dates import looks_like_date
+from fairness_core.data.reading.numbers import as_numbers
+from fairness_core.errors import InputError, NotApplicable
+
+_GLANCE = 50
+
+
+@dataclass(frozen=True)
+class Compared:
+    bins: Bins
+    sizes: tuple[float, float]
+    # Only numbers have these.
+    tallies: list[Tally] | None = None
+    test: tuple[float, float] = (np.nan, np.nan)
+
+    def figures(self) -> dict[str, Any]:
+        before, after = shares = self.bins.shares
+        blank = shares[:, [name in (BLANK, MISSING) for name in self.bins.names]].sum(axis=1)
+        return {
+            "kind": "number" if self.tallies else "category",
+            "psi": stability_index(before, after, self.sizes),
+            "js_distance": jensen_shannon(before, after),
+            "ks": self.test[0],
+            "ks_pvalue": self.test[1],
+            "p_value": homogeneity_p(before, after, self.sizes),
+            "blank_baseline": blank[0],
+            "blank_current": blank[1],
+            "new_share": after[before == 0].sum(),
+            "baseline_rows": round(self.bins.rows[0].sum()),
+            "current_rows": round(self.bins.rows[1].sum()),
+        }
+
+    @property
+    def has_text_among_numbers(self) -> bool:
+        return bool(self.tallies) and NOT_A_NUMBER in self.bins.names
+
+    @property
+    def never_repeats(self) -> bool:
+        """Whether one file has whole numbers that all differ, as IDs do."""
+        return any(
+            len(tally.rows) > MAX_NUMERIC_CODES and tally.rows.max() == 1 and not (tally.values % 1).any()
+            for tally in self.tallies or ()
+        )
+
+
+def compare_columns(columns: list[pd.Series], sides: list[Side], decimal: str | None) -> Compared:
+    """Raises `NotApplicable` for what has no distribution to compare."""
+    if any(map(_holds_dates, columns)):
+        raise NotApplicable("it holds dates")
+    if any(column.dtype.kind in "iuf" and column.notna().any() for column in columns):
+        return _of_numbers(columns, sides, decimal)
+    try:
+        values, sums = zip(
+            *(category_sums(c, s.weight) for c, s in zip(columns, sides, strict=True)), strict=True
+        )
+    except (TypeError, NotImplementedError):
+        raise NotApplicable("it holds lists or other structures") from None
+    rows = max((own[0, :-1] for own in sums), key=np.sum)
+    if max(map(len, values)) > MAX_NUMERIC_CODES and all(_reads_as_numbers(c, decimal) for c in columns):
+        return _of_numbers(columns, sides, decimal)
+    if len(rows) > MAX_NUMERIC_CODES and rows[rows < FEWEST_ROWS].sum() > rows.sum() / 2:
+        raise NotApplicable("it looks like an ID or free text")
+    return Compared(category_bins(list(values), list(sums)), (sides[0].size, sides[1].size))
+
+
+def compare_groups(attributes: list[Attribute], sides: list[Side]) -> Compared:
+    sums = []
+    for attribute, side in zip(attributes, sides, strict=True):
+        count, weight = len(attribute.groups), side.weight
+        if (shares := attribute.membership) is None:
+            both = [np.bincount(attribute.codes, each, count) for each in (None, weight)]
+        else:
+            both = [shares.sum(axis=0), shares.sum(axis=0) if weight is None else weight @ shares]
+        sums.append(np.pad(np.array(both, dtype=float), ((0, 0), (0, 1))))
+    bins = category_bins([list(attribute.groups) for attribute in attributes], sums)
+    return Compared(bins, (sides[0].size, sides[1].size))
+
+
+def _of_numbers(columns: list[pd.Series], sides: list[Side], decimal: str | None) -> Compared:
+    tallies, others, sizes = [], [], []
+    for column, side in zip(columns, sides, strict=True):
+        numbers, is_text = _numbers(column, decimal)
+        is_known = ~np.isnan(numbers)
+        known = side if is_known.all() else side.take(is_known)
+        tallies.append(Tally.of(numbers if known is side else numbers[is_known], known.weight))
+        sizes.append(known.size if len(known.frame) else 0.0)
+        masks = (is_text, ~(is_known | is_text))
+        rows = [np.count_nonzero(mask) for mask in masks]
+        others.append([rows, rows if side.weight is None else [side.weight[mask].sum() for mask in masks]])
+    test = kolmogorov_smirnov(tallies[0], tallies[1], (sizes[0], sizes[1]))
+    return Compared(number_bins(tallies, np.array(others)), (sides[0].size, sides[1].size), tallies, test)
+
+
+def _numbers(column: pd.Series, decimal: str | None) -> tuple[np.ndarray, np.ndarray]:
+    """Text among numbers stops an audit, but here it is the very change to report."""
+    try:
+        return as_numbers(column, decimal), np.zeros(len(column), dtype=bool)
+    except InputError:
+        numbers = pd.to_numeric(column.astype("str"), errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+        is_number = np.isfinite(numbers)
+        return np.where(is_number, numbers, np.nan), ~is_number & column.notna().to_numpy()
+
+
+def _glance(column: pd.Series) -> pd.Series:
+    first = column.iloc[: 100 * _GLANCE].dropna()
+    return (first if len(first) else column.dropna()).iloc[:_GLANCE]
+
+
+def _reads_as_numbers(column: pd.Series, decimal: str | None) -> bool:
+    """Amounts that were kept as text, unlike codes with leading zeros."""
+    if _glance(column).astype("str").str.match(r"\s*0\d").any():
+        return False
+    return bool(_numbers(_glance(column), decimal)[1].mean() < 0.5) if column.notna().any() else True
+
+
+def _holds_dates(column: pd.Series) -> bool:
+    if column.dtype.kind in "iufbM":
+        return column.dtype.kind == "M"
+    cells = _glance(column).tolist()
+    return bool(cells) and all(looks_like_date(str(cell)) for cell in cells)
