@@ -30,7 +30,7 @@ def formatted(value: float | None, style: Style) -> str:
         "count": f"{value:z,.0f}",
         "percent": f"{value:z.1%}",
         "points": f"{value * 100:+z.1f}",
-        "ratio": f"{value:z,.2f}",
+        "ratio": f"{value:z,.{0 if abs(value) >= 100 else 2}f}",
         "number": f"{value:z,.{digits}f}",
         "change": f"{value:+z,.{digits}f}",
         "p": "<0.001" if value < 0.001 else f"{value:.3f}",

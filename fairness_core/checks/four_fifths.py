@@ -53,7 +53,7 @@ def _evaluate(limit: float, context: Context, attribute: Attribute) -> Outcome:
             "is on that side of the limit."
         )
     dots = [reading.dot(confidence, states.get(reading.label, "plain")) for reading in readings]
-    picture = Picture(metric.title, "percent", dots, floor, highest.value, "Allowed, from the highest group")
+    picture = Picture(metric.title, "percent", dots, floor, floor, f"{limit * 100:g}% of the highest rate")
     certain = _is_certain(estimates, attribute, limit, confidence, fails)
     return Outcome(not fails, reason, certain, lowest.group, value, low, high, limit, picture)
 

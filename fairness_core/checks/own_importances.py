@@ -46,4 +46,4 @@ def _of_trees(final: Any) -> np.ndarray:
         gains = final.get_score(importance_type="total_gain")
         names = final.feature_names or [f"f{place}" for place in range(final.num_features())]
         return np.array([gains.get(name, 0.0) for name in names], dtype=float)
-    raise NotApplicable(f"A {type(final).__name__} has no importances of its own. Rank by SHAP instead.")
+    raise NotApplicable("This kind of model has no importances of its own. Rank by SHAP instead.")

@@ -48,6 +48,8 @@ def certainty_text(result: AuditResult) -> str:
         holds = (tried["audit_verdict"] == result.verdict).all()
         where = "holds at all" if holds else "changes at some"
         text += f" That takes the assumed default rate as true. The verdict {where} of the other rates tried."
+    if result.spec.task == "uplift" and result.verdict != "not_estimable":
+        text += " The effects are the model's forecasts, and the intervals do not cover errors in the model."
     return text
 
 

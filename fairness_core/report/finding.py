@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from fairness_core.blocks import Status, Verdict, formatted
+from fairness_core.blocks import Number, Status, Verdict, formatted
 from fairness_core.data.groups import MISSING
 from fairness_core.engine.result import AuditResult
 from fairness_core.errors import listed
@@ -20,6 +20,14 @@ _NOT_ESTIMABLE = {
     "unjudged_groups": "Over 5% of the rows are in groups that cannot be judged. Add rows, or merge small groups.",
 }
 _PER_PERSON = {"rejected_harm": "rejections", "acquire_benefit": "acquisitions"}
+_IN_CLASS = {
+    "tpr": "whose actual class is {}, the share who were put in it",
+    "fnr": "whose actual class is {}, the share who were put in another",
+    "fpr": "whose actual class is not {}, the share who were put in it",
+    "ppv": "who were put in class {}, the share who belong in it",
+    "fdr": "who were put in class {}, the share who belong in another",
+    "for": "who were not put in class {}, the share who belong in it",
+}
 _MOST_USEFUL_ROWS = 100_000_000
 
 
@@ -72,6 +80,17 @@ def comparison_text(result: AuditResult, row: Row) -> str:
     return text
 
 
+def performance_sentences(result: AuditResult) -> list[str]:
+    table = result.table("overall")
+    table = table[table["class"].isna()] if "class" in table else table
+    rows = table[table["metric"].isin([result.spec.performance, "accuracy", "auc"])].dropna(subset="value")
+    return [
+        f"{(metric := result.metrics[row['metric']]).title} over all rows is "
+        f"{Number(row['value'], metric.style, row['low'], row['high'])}."
+        for row in rows.to_dict("records")
+    ] or ["Performance cannot be measured without outcomes for both decisions."]
+
+
 def tolerance_of(result: AuditResult, metric: str) -> str:
     return tolerance_text(result.metrics[metric], result.primary["tolerances"][metric])
 
@@ -98,6 +117,10 @@ def _pair(row: Row) -> str:
     return f"{group_name(row['attribute'], row['group'])} against {row['reference']}"
 
 
+def pair_in_class(row: Row) -> str:
+    return _pair(row) + (f" in class {row['class']}" if isinstance(row.get("class"), str) else "")
+
+
 def _rates(result: AuditResult, row: Row) -> str:
     metric, words = result.metrics[row["metric"]], result.wording
     sides = ("reference", "group") if _leads_with_reference(row) else ("group", "reference")
@@ -109,7 +132,9 @@ def _rates(result: AuditResult, row: Row) -> str:
         )
         return f"In total, predictions are {' and '.join(errors)}."
     if metric.name in _PER_PERSON:
-        return f"The campaign's extra {_PER_PERSON[metric.name]} per person are {both}."
+        return f"The campaign's predicted extra {_PER_PERSON[metric.name]} per person are {both}."
+    if isinstance(row.get("class"), str) and metric.name in _IN_CLASS:
+        return f"Of {words.people} {_IN_CLASS[metric.name].format(row['class'])} is {both}."
     if isinstance(row.get("class"), str):
         return f"For class {row['class']}, the {in_sentence(metric.title)} is {both}."
     if metric.name in CELL_OF_METRIC:
@@ -131,7 +156,9 @@ def _complement(result: AuditResult, row: Row) -> str:
     ):
         return ""
     own, other = 1 - row["group_value"], 1 - row["reference_value"]
-    title = in_sentence(result.metrics[metric.complement].title) if metric.complement else "remaining share"
+    title = "share with the other result"
+    if metric.complement:
+        title = in_sentence(result.metrics[metric.complement].title)
     ratio = formatted(own / other if other else float("inf") if own else None, "ratio")
     names = [group_name(row["attribute"], row[side]) for side in ("group", "reference")]
     shares = f"{formatted(own, 'percent')} for {names[0]} and {formatted(other, 'percent')} for {names[1]}"
@@ -140,7 +167,7 @@ def _complement(result: AuditResult, row: Row) -> str:
 
 def _also_outside(rows: list[dict[str, Any]]) -> str:
     outside = [row for row in rows if row["judged"] and row["verdict"] == "outside"]
-    pairs = list(dict.fromkeys(map(_pair, outside)))[1:]
+    pairs = list(dict.fromkeys(map(pair_in_class, outside)))[1:]
     shown = [*pairs[:3], f"and {len(pairs) - 3:,} more"] if len(pairs) > 4 else pairs
     return f"Also outside tolerance: {'; '.join(shown)}." if pairs else ""
 

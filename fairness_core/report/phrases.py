@@ -1,6 +1,6 @@
 """The product's words for verdicts, gaps and tolerances."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -41,6 +41,14 @@ def gap_number(
 def gap_of(metric: Metric, row: Mapping[str, Any]) -> Number:
     """The gap in a row of `disparities` or `comparisons`."""
     return gap_number(metric, row["form"], row["value"], row["low"], row["high"])
+
+
+def ratio_note(rows: Iterable[Mapping[str, Any]]) -> list[str]:
+    """For a column headed "Gap", if some of these comparisons are ratios."""
+    forms = {row["form"] for row in rows}
+    if forms == {"ratio"}:
+        return ["Each gap is a ratio: the first group's value over the second's."]
+    return ["A gap with a sign is a difference, and one without is a ratio."] if "ratio" in forms else []
 
 
 def value_of(metric: Metric, row: Mapping[str, Any]) -> Number:

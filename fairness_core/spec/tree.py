@@ -111,7 +111,7 @@ def _pick(spec: AuditSpec, eligible: bool) -> Pick:
     words = PRESETS[spec.preset].wording
     outcome, decision = cell_phrases(cell, favourable, words)
     why = (
-        f"Your answers point to {words.people} who {outcome} {'and' if eligible == favoured else 'but'} "
+        f"The answers point to {words.people} who {outcome} {'and' if eligible == favoured else 'but'} "
         f"{decision}. With {spec.impact} impact, they are counted as a share of all who "
         f"{outcome if by_outcome else decision}."
     )

@@ -16,7 +16,7 @@ def sections(result: AuditResult) -> list[Section]:
         Bullets(method_points(result)),
         Text("Spec", "heading"),
         Table(
-            "Options that differ from their defaults",
+            "Options that were chosen, or that the data decided",
             ["Option", "Value"],
             setting_rows(settings_of(result.spec), titles),
             "The JSON result holds every option. The command “fairness verify” reruns it against the files below.",

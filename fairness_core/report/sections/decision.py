@@ -4,7 +4,8 @@ from fairness_core.blocks import Block, Cell, Notice, Section, SignOff, Table, T
 from fairness_core.engine.result import AuditResult
 from fairness_core.report.advice import failed_checks
 from fairness_core.report.finding import comparisons
-from fairness_core.report.phrases import gap_of, group_name, verdict_status
+from fairness_core.report.phrases import gap_of, group_name, ratio_note, verdict_status
+from fairness_core.report.sections.profile import checks_sentence
 from fairness_core.report.writing import CONCLUSIONS, written
 
 MAX_GAPS = 10
@@ -17,6 +18,7 @@ def sections(result: AuditResult) -> list[Section]:
     found = (
         f"The audit's own verdict is “{verdict_status(result.verdict, result.certain, not result.reason)}”."
     )
+    found += f" {checks_sentence(result)}"
     if spec.conclusion:
         blocks: list[Block] = [
             Verdict(CONCLUSIONS[spec.conclusion], f"This is the analyst's record. {found}")
@@ -66,9 +68,11 @@ def _open_gaps(result: AuditResult) -> list[Table]:
     notes = [f"{len(judged) - MAX_GAPS:,} less serious gaps are also outside tolerance."] * (
         len(judged) > MAX_GAPS
     )
-    notes += ["For measures that were not chosen, the widest gap that is certainly large is given."] * bool(
-        others
-    )
+    notes += [
+        "Rows that are not part of the verdict give, for each other common metric, the widest gap that "
+        "would certainly be outside tolerance."
+    ] * bool(others)
+    notes += ratio_note([*judged, *others])
     columns = ["Metric", "Comparison", "Gap", "Verdict"]
     return (
         [Table("Gaps that keeping the system as it is would accept", columns, rows, " ".join(notes))]

@@ -13,7 +13,7 @@ from fairness_core.blocks import (
 )
 from fairness_core.engine.result import AuditResult
 from fairness_core.errors import listed
-from fairness_core.report.phrases import gap_number, in_sentence
+from fairness_core.report.phrases import gap_number, in_sentence, ratio_note
 from fairness_core.report.sections.statistics.shared import (
     MAX_DOTS,
     MAX_ROWS,
@@ -39,8 +39,8 @@ def sections(result: AuditResult) -> list[Section]:
         blocks.append(_table(result, "Confirmed subgroups", rows))
     if explained:
         text = (
-            f"These gaps held on the confirming rows, but could not be told apart from differences in {factors}. "
-            "A feature can stand in for a group, which the explanations and proxies examine."
+            f"The gaps in the next table held on the confirming rows, but could not be told apart from "
+            f"differences in {factors}. A feature can stand in for a group, which the explanations and proxies examine."
         )
         blocks += [Text(text), _table(result, f"Gaps that {factors} may account for", explained)]
     method = Details("Method", [Bullets(_method(result, details, factors))])
@@ -49,7 +49,7 @@ def sections(result: AuditResult) -> list[Section]:
 
 def _finding(result: AuditResult, rows: list[Row], explained: list[Row], factors: str) -> str:
     if rows:
-        most = "worst-treated" if rows[0]["worse_off"] else "most different"
+        most = "worst-treated" if rows[0]["worse_off"] and "class" not in rows[0] else "most different"
         count = f"the {most} of {len(rows)} subgroups" if len(rows) > 1 else "the one subgroup"
         return (
             f"{_values(result, rows[0])} This is {count} whose gap held on rows that the search did not use, and "
@@ -69,10 +69,10 @@ def _finding(result: AuditResult, rows: list[Row], explained: list[Row], factors
 
 def _values(result: AuditResult, row: Row) -> str:
     own, other = (formatted(row[key], result.metrics[row["metric"]].style) for key in ("value", "peer_value"))
-    where = f"Where {row['among']}, the" if row["among"] else "The"
+    where = f"where {row['among']}, " if row["among"] else ""
     return (
-        f"{where} {metric_phrase(result, row)} is {own} for {result.wording.people} whose {row['subgroup']}, and "
-        f"{other} for the rest."
+        f"In the rows kept back for confirming, {where}the {metric_phrase(result, row)} is {own} for "
+        f"{result.wording.people} whose {row['subgroup']}, and {other} for the rest."
     )
 
 
@@ -98,7 +98,8 @@ def _table(result: AuditResult, title: str, rows: list[Row]) -> Table:
             ]
         )
     columns = ["Subgroup", "Among", "Metric", "Rows", "Value", "Peers", "Gap"]
-    return Table(title, columns, cells, f"Every figure is from the {confirming:,} confirming rows.")
+    notes = [f"Every figure is from the {confirming:,} confirming rows.", *ratio_note(rows)]
+    return Table(title, columns, cells, " ".join(notes))
 
 
 def _method(result: AuditResult, details: Row, factors: str) -> list[str]:

@@ -22,9 +22,10 @@ from fairness_core.errors import listed
 from fairness_core.metrics.compare import MIN_CASES
 from fairness_core.report.advice import advice, certainty_text
 from fairness_core.report.affected import affected_text
-from fairness_core.report.finding import attribute_status, caveats, comparisons, headline
-from fairness_core.report.phrases import gap_of, group_name, in_sentence, verdict_status
+from fairness_core.report.finding import attribute_status, caveats, comparisons, headline, pair_in_class
+from fairness_core.report.phrases import gap_of, group_name, in_sentence, ratio_note, verdict_status
 from fairness_core.report.sections.data import coding_text
+from fairness_core.report.sections.profile import profile_in
 from fairness_core.report.writing import CONCLUSIONS, model_name, written
 
 MAX_ATTRIBUTES = 4
@@ -106,9 +107,10 @@ def _scope(result: AuditResult) -> str:
     metrics = listed(
         (f"the {in_sentence(result.metrics[m].title)}" for m in result.primary["metrics"]), quote=False
     )
+    under = f", under the profile “{profile.title}”" if (profile := profile_in(result)) else ""
     return (
         f"This audit examines the {what}{f' of {name}' if name else ''} in {result.rows['used']:,} rows of "
-        f"{inputs['data']}{beside}. It compares groups by {attributes}, and is judged on {metrics}."
+        f"{inputs['data']}{beside}. It compares groups by {attributes}, and is judged on {metrics}{under}."
     )
 
 
@@ -125,8 +127,7 @@ def _key_figures(result: AuditResult) -> list[KeyFigure]:
     rows = comparisons(result)
     if rows and rows[0]["judged"]:
         lead, metric = rows[0], result.metrics[rows[0]["metric"]]
-        pair = f"{group_name(lead['attribute'], lead['group'])} against {lead['reference']}"
-        figures.append(KeyFigure(f"{metric.title} {lead['form']}", gap_of(metric, lead), pair))
+        figures.append(KeyFigure(f"{metric.title} {lead['form']}", gap_of(metric, lead), pair_in_class(lead)))
     else:
         figures.append(KeyFigure("Primary metric", listed(titles, quote=False)))
     judged = _judged_ratios(result)
@@ -149,7 +150,7 @@ def _key_figures(result: AuditResult) -> list[KeyFigure]:
 def _by_attribute(result: AuditResult, most: int | None = None) -> Table:
     ratios = _impact_ratios(result).set_index("attribute")
     several = len(result.primary["metrics"]) > 1
-    rows = []
+    rows, leads = [], []
     by_seriousness = dict.fromkeys([*(row["attribute"] for row in comparisons(result)), *result.references])
     shown = list(by_seriousness)[:most]
     for attribute in (name for name in result.references if name in shown):
@@ -158,10 +159,11 @@ def _by_attribute(result: AuditResult, most: int | None = None) -> Table:
         if lead and lead["judged"]:
             metric = result.metrics[lead["metric"]]
             about = [f"class {lead['class']}"] if "class" in lead else []
-            about += [metric.title] if several else []
+            about += [in_sentence(metric.title)] if several else []
             pair = f"{lead['group']} against {lead['reference']}" + (
                 f" ({', '.join(about)})" if about else ""
             )
+            leads.append(lead)
             cells[1:] = [pair, gap_of(metric, lead), attribute_status(result, attribute)]
         if attribute in ratios.index:
             cells += [_ratio(ratios.loc[attribute]), _four_fifths(ratios.loc[attribute])]
@@ -174,7 +176,7 @@ def _by_attribute(result: AuditResult, most: int | None = None) -> Table:
         *([] if ratios.empty else ["Four-fifths ratio", "Rule"]),
     ]
     caption = "The four-fifths ratio is the lowest favourable rate over the highest; the rule asks for 0.80 or more."
-    notes = [] if ratios.empty else [caption]
+    notes = ratio_note(leads) + ([] if ratios.empty else [caption])
     if len(shown) < len(result.references):
         notes.insert(0, f"These are the {len(shown)} most serious of {len(result.references)} attributes.")
     return Table("By attribute", columns, rows, " ".join(notes))

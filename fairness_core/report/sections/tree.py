@@ -6,6 +6,7 @@ from fairness_core.errors import listed
 from fairness_core.report.advice import assumes_outcomes
 from fairness_core.report.finding import tolerance_of
 from fairness_core.report.phrases import in_sentence
+from fairness_core.report.sections.profile import chooses_metric, profile_in
 from fairness_core.report.writing import ANSWERS, written
 from fairness_core.spec.tree import Pick, cell_meaning, picks, questions
 
@@ -39,7 +40,9 @@ def sections(result: AuditResult) -> list[Section]:
     titles = listed((f"the {in_sentence(metric.title)}" for metric in metrics), quote=False)
     finding = f"The audit is judged on {titles}{', and each must hold' if len(metrics) > 1 else ''}."
     blocks: list[Block] = [Text(finding, "finding")]
-    if basis != "tree":
+    if basis == "user" and (profile := profile_in(result)) and chooses_metric(result, profile):
+        blocks.append(Text(f"The profile “{profile.title}” chose it, in place of the tree's."))
+    elif basis != "tree":
         blocks.append(Text(_WHY[basis]))
     elif spec.task == "multiclass":
         blocks.append(

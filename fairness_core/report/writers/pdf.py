@@ -80,7 +80,8 @@ def _kept_together(items: list[Json]) -> list[Json]:
         following = [other["kind"] for other in items[index + 1 : index + 3]]
         leads = following[:1] == ["chart"] or following in (["body", "chart"], ["caption", "chart"])
         noted = following[:1] == ["caption"] and item["kind"] in ("chart", "sign-off")
-        item["sticky"] = noted or (leads and item["kind"] in ("finding", "verdict", "body", "caption"))
+        introduces = leads and item["kind"] in ("verdict", "body", "caption")
+        item["sticky"] = noted or introduces or item["kind"] == "finding"
     return items
 
 

@@ -1,8 +1,8 @@
 """The verdict, then each attribute's gaps, then overall performance."""
 
-from fairness_core.blocks import Block, Bullets, Details, Section, Verdict
+from fairness_core.blocks import Block, Bullets, Details, Section, Text, Verdict
 from fairness_core.engine.result import AuditResult
-from fairness_core.report.finding import attribute_status, comparison_text, comparisons
+from fairness_core.report.finding import attribute_status, comparison_text, comparisons, performance_sentences
 from fairness_core.report.sections.metrics import charts, tables
 from fairness_core.report.sections.metrics.method import method_points
 from fairness_core.report.sections.summary import verdict_blocks
@@ -44,4 +44,6 @@ def attribute_section(result: AuditResult, attribute: str) -> Section:
 
 def overall_section(result: AuditResult) -> Section:
     blocks = [*charts.by_threshold(result), *tables.overall(result)]
+    if result.spec.performance:
+        blocks.insert(0, Text(" ".join(performance_sentences(result)), "finding"))
     return Section("overall", "Overall performance" if result.spec.performance else "Overall", blocks)

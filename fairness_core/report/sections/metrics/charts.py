@@ -19,9 +19,9 @@ MAX_BANDS = 3
 
 
 def gap_charts(result: AuditResult, rows: list[Row]) -> list[Chart]:
-    """For each primary metric, dots with intervals over the tolerance band."""
+    """For each primary metric, dots with intervals over the tolerance band. The most serious comes first."""
     charts = []
-    for name in result.primary["metrics"]:
+    for name in dict.fromkeys(row["metric"] for row in rows):
         own = [row for row in rows if row["metric"] == name and row["verdict"] != "not_estimable"]
         if own:
             charts.append(_gap_chart(result, result.metrics[name], own))
@@ -47,6 +47,10 @@ def _gap_chart(result: AuditResult, metric: Metric, rows: list[Row]) -> Chart:
             else ", as a share of the reference's"
         )
     value, low, high = (table[column].to_numpy(dtype=float) * scale for column in ("value", "low", "high"))
+    if form == "ratio":
+        # JSON stores what is unbounded as null.
+        value = np.where(np.isnan(value) & (low > 0), np.inf, value)
+        high = np.where(np.isnan(high) & ~np.isnan(low), np.inf, high)
     names = np.array([_pair_name(row) for row in shown], dtype=object)
     colours = np.array([result.colour(attribute, group) for group in table["group"]])
     judged = table["judged"].to_numpy(dtype=bool)
@@ -110,9 +114,8 @@ def heatmaps(result: AuditResult, attribute: str) -> list[Chart]:
         list(cells.columns), list(cells.index), cells.to_numpy(dtype=float), metric.title, metric.style
     )
     title = f"{metric.title} by {labels[0]} and {in_sentence(labels[1]) if 'class' in table else labels[1]}"
-    return [
-        Chart(title, Axis(labels[1]), Axis(labels[0]), [grid], "Groups with under 10 cases are left out.")
-    ]
+    caption = "Groups with under 10 cases are left out." if is_small.any() else ""
+    return [Chart(title, Axis(labels[1]), Axis(labels[0]), [grid], caption)]
 
 
 def calibration(result: AuditResult, attribute: str) -> list[Chart]:

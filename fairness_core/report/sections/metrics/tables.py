@@ -1,5 +1,6 @@
 """Metrics as tables: a metric a row, a group a column."""
 
+import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -8,7 +9,7 @@ import pandas as pd
 from fairness_core.blocks import Block, Cell, Number, Table, Text
 from fairness_core.engine.result import AuditResult
 from fairness_core.report.finding import in_group_order
-from fairness_core.report.phrases import gap_number, gap_of, value_of, verdict_status
+from fairness_core.report.phrases import gap_number, gap_of, ratio_note, value_of, verdict_status
 
 Row = dict[str, Any]
 COLUMNS_PER_TABLE = 6
@@ -16,6 +17,7 @@ MAX_GROUPS_SHOWN = 60
 MAX_CLASSES_SHOWN = 10
 MAX_COMPARISONS_SHOWN = 200
 
+_EXTREMES = "Largest group value against smallest"
 _WHOLE = {
     "impact_ratio": ("Four-fifths ratio", "Lowest favourable rate over the highest"),
     "equalized_odds_difference": (
@@ -57,17 +59,21 @@ def judged(result: AuditResult, rows: list[Row]) -> Table:
                     if has_complement
                     else []
                 ),
+                Number(row["cases"], "count"),
                 "Not judged" if row["group"] == "(missing)" else status,
             ]
         )
     forms = {row["form"] for row in rows}
     columns = [*(key.capitalize() for key in keys), "Group", "Its value", "Against", "Their value"]
     columns += [
-        forms.pop().capitalize() if len(forms) == 1 else "Gap",
+        min(forms).capitalize() if len(forms) == 1 else "Gap",
         *(["Opposite ratio"] * has_complement),
+        "Cases",
         "Verdict",
     ]
-    notes = [
+    notes = ["Cases are the rows that the metric counts, in the smaller group of the pair."]
+    notes += ratio_note(rows) if len(forms) > 1 else []
+    notes += [
         "The opposite ratio compares 100% minus each value: a ratio near 1 can hide a large one there."
     ] * has_complement
     if any(row["kind"] == "extremes" for row in rows):
@@ -95,7 +101,11 @@ def overall(result: AuditResult) -> list[Block]:
 def by_group(result: AuditResult, attribute: str) -> list[Block]:
     table, note = _shown(result, "groups", attribute)
     return [
-        *(t for title, part in _by_class(table, "Values") for t in _wide(title, result, part, _value)),
+        *(
+            t
+            for title, part in _by_class(table, f"Values by {attribute}")
+            for t in _wide(title, result, part, _value)
+        ),
         *note,
     ]
 
@@ -119,9 +129,7 @@ def every_gap(result: AuditResult, attribute: str) -> list[Block]:
 def whole(result: AuditResult, attribute: str) -> list[Block]:
     table = result.table("attributes")
     blocks: list[Block] = []
-    for title, part in _by_class(
-        table[table["attribute"] == attribute], "Largest group value against smallest"
-    ):
+    for title, part in _by_class(table[table["attribute"] == attribute], _EXTREMES):
         found = {row["metric"]: row for row in part.to_dict("records")}
         extremes: list[list[Cell]] = []
         for name, metric in result.metrics.items():
@@ -141,7 +149,8 @@ def whole(result: AuditResult, attribute: str) -> list[Block]:
         blocks += [
             Table(title, ["Metric", "Largest", "Smallest", "Difference", "Ratio"], extremes, caption)
         ] * bool(extremes)
-        blocks += [Table("Other measures", ["Measure", "Value", "Meaning"], measures)] * bool(measures)
+        title = title.replace(_EXTREMES, "Other measures")
+        blocks += [Table(title, ["Measure", "Value", "Meaning"], measures)] * bool(measures)
     return blocks or [Text("These need two groups.")]
 
 
@@ -186,8 +195,9 @@ def _wide(
 ) -> Iterator[Table]:
     cells = {(row["metric"], row["group"]): cell(result, row) for row in table.to_dict("records")}
     metrics, groups = list(table["metric"].unique()), list(table["group"].unique())
-    for start in range(0, len(groups), COLUMNS_PER_TABLE):
-        shown = groups[start : start + COLUMNS_PER_TABLE]
+    each = math.ceil(len(groups) / math.ceil(len(groups) / COLUMNS_PER_TABLE)) if groups else 1
+    for start in range(0, len(groups), each):
+        shown = groups[start : start + each]
         rows: list[list[Cell]] = [
             [result.metrics[name].title, *(cells.get((name, group), "") for group in shown)]
             for name in metrics

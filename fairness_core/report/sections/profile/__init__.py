@@ -51,9 +51,13 @@ def figures(result: AuditResult, profile: Profile) -> list[Block]:
     ]
 
 
+def chooses_metric(result: AuditResult, profile: Profile) -> bool:
+    return "metric" in profile.options_for(result.spec.task).keys() - replaced_options(result, profile)
+
+
 def _what_it_judges(result: AuditResult, profile: Profile) -> str:
     """Another metric can mean another verdict, so the reader is told that the profile chose it."""
-    if "metric" not in profile.options_for(result.spec.task) or "metric" in replaced_options(result, profile):
+    if not chooses_metric(result, profile):
         return ""
     titles = listed(
         (in_sentence(result.metrics[name].title) for name in result.primary["metrics"]), quote=False

@@ -2,13 +2,13 @@
 
 from importlib import import_module
 
-from fairness_core.blocks import Number, Text, Verdict
+from fairness_core.blocks import Text, Verdict
 from fairness_core.checks.profiles import Question
 from fairness_core.data.groups import MISSING
 from fairness_core.engine.analyses import ANALYSES
 from fairness_core.engine.result import AuditResult
 from fairness_core.errors import listed
-from fairness_core.report.finding import caveats, headline, tolerance_of
+from fairness_core.report.finding import caveats, headline, performance_sentences, tolerance_of
 from fairness_core.report.gate import check_findings
 from fairness_core.report.phrases import group_name, in_sentence
 from fairness_core.report.skipped import why_not
@@ -100,17 +100,6 @@ def _verdict(result: AuditResult) -> list[str]:
     return [f"{verdict.status.text}. {verdict.text}", *caveats(result)]
 
 
-def _performance(result: AuditResult) -> list[str]:
-    table = result.table("overall")
-    table = table[table["class"].isna()] if "class" in table else table
-    rows = table[table["metric"].isin([result.spec.performance, "accuracy", "auc"])].dropna(subset="value")
-    return [
-        f"{(metric := result.metrics[row['metric']]).title} over all rows is "
-        f"{Number(row['value'], metric.style, row['low'], row['high'])}."
-        for row in rows.to_dict("records")
-    ] or ["Performance cannot be measured without outcomes for both decisions."]
-
-
 def _protected_inputs(result: AuditResult) -> list[str]:
     if "explain" not in result.analyses:
         return ["Which protected attributes the model reads was not examined."]
@@ -141,7 +130,7 @@ _TOPICS = {
     "exclusions": _gaps_in_data,
     "tree": _tree,
     "verdict": _verdict,
-    "performance": _performance,
+    "performance": performance_sentences,
     "checks": lambda result: [checks_sentence(result)],
     "inputs": _protected_inputs,
     "small_groups": _small_groups,

@@ -105,7 +105,7 @@ def _table(result: AuditResult, ratios: Ratios, basis: str, attribute: str, rows
         columns.append("Note")
     notes = [
         f"Ratios are to {rows[0]['reference']}.",
-        f"Not included because their {attribute} is unknown: {formatted(unknown, 'count') if unknown else 'none'}.",
+        f"People left out because their {attribute} is unknown: {formatted(unknown, 'count')}.",
     ]
     if small := [row["group"] for row in named if row["left_out"]]:
         share = f"{ratios.min_share * 100:g}%"

@@ -72,7 +72,8 @@ def _method(result: AuditResult, rows: list[Row]) -> list[str]:
         ),
         "Tests of metrics that need outcomes take the assumed default rate as true.": infers_outcomes(spec),
         "Cohen's d is the difference in pooled standard deviations: about 0.2 is small and 0.8 large. The "
-        "shortfall is what the whole group lacks against the reference; a negative one is a surplus.": True,
+        "shortfall is what the whole group lacks against the reference or, for a cost or a harm, bears in "
+        "excess. A negative one is the reverse.": True,
     }
     return [text for text, applies in points.items() if applies]
 

@@ -21,6 +21,8 @@
   },
 )
 
+// A figure is never parted from its unit.
+#show regex("[+−]?[\\d.]+ pts|p < 0\\.001"): box
 #show heading: set text(fill: accent, weight: "bold")
 #show heading: set block(above: 1.5em, below: 0.8em)
 #show heading.where(level: 1): set text(size: 17pt)
