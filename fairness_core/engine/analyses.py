@@ -4,6 +4,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import get_args
 
+from fairness_core.blocks import Notice
 from fairness_core.checks.profiles import TOPICS, Profile, with_profile
 from fairness_core.errors import InputError, Problems, listed
 from fairness_core.spec.audit_spec import AuditSpec
@@ -35,6 +36,10 @@ NARROW = {"tradeoff", "segments", CHECKS}
 
 def analysis_module(name: str) -> ModuleType:
     return import_module(f"fairness_core.analysis.{name}")
+
+
+def skip_notice(name: str, reason: str) -> Notice:
+    return Notice("info", f"{ANALYSES[name]} skipped. {reason}")
 
 
 def check_evidence(profile: Profile) -> None:

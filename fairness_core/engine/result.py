@@ -63,6 +63,8 @@ class AuditResult:
     details: dict[str, Any]
     individual: dict[str, Any]
     notices: list[Notice]
+    # What each analysis that could not run needs.
+    skipped: dict[str, str] = field(default_factory=dict)
     unhashed: dict[str, pd.DataFrame] = field(default_factory=dict, repr=False)
 
     def table(self, name: str) -> pd.DataFrame:
@@ -109,6 +111,7 @@ class AuditResult:
             "spec": ready.spec.model_dump(mode="json"),
             "provenance": self.provenance,
             **{name: getattr(self, name) for name in _PLAIN_FIELDS},
+            "skipped": self.skipped,
             "notices": [asdict(notice) for notice in self.notices],
             "metrics": metrics,
             **tables,
@@ -139,6 +142,7 @@ class AuditResult:
                 },
                 individual={name: document[name] for name in document["contents"]["individual"]},
                 notices=[Notice(**notice) for notice in document["notices"]],
+                skipped=dict(document.get("skipped", {})),
             )
         except (KeyError, TypeError, AttributeError):
             raise InputError("This result is damaged.", "Save it again from the audit.") from None

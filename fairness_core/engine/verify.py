@@ -38,7 +38,7 @@ _OPTION_OF_ROLE = {
 _SEVERAL = {"challenger": "challengers", "rules": "rules"}
 # Each recorded input, and the file that stands for it.
 _Found = list[tuple[dict[str, Any], Source]]
-_NOT_FINDINGS = ("schema", "spec", "provenance", "notices", "contents", "metrics")
+_NOT_FINDINGS = ("schema", "spec", "provenance", "notices", "skipped", "contents", "metrics")
 # What these did is already in the spec, or changes no figure.
 NOT_NEEDED = {"output", "roles", "logo", "junit", "summary", "profile_file"}
 _NAMING_COLUMNS = (
