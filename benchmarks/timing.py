@@ -5,9 +5,10 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,42 @@ class ChildRun:
         return json.loads(self.output.splitlines()[-1])
 
 
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    peak_megabytes: float
+    sent_megabytes: float | None = None
+
+
+@dataclass
+class Memory:
+    peak_megabytes: float = 0
+
+
+def resident_megabytes(process: psutil.Process) -> float:
+    """With its children's."""
+    total = 0
+    with suppress(psutil.NoSuchProcess):
+        for member in [process, *process.children(recursive=True)]:
+            total += member.memory_info().rss
+    return total / 1e6
+
+
+@contextmanager
+def watching(process: psutil.Process) -> Iterator[Memory]:
+    memory, done = Memory(resident_megabytes(process)), threading.Event()
+
+    def sample() -> None:
+        while not done.wait(0.05):
+            memory.peak_megabytes = max(memory.peak_megabytes, resident_megabytes(process))
+
+    threading.Thread(target=sample, daemon=True).start()
+    try:
+        yield memory
+    finally:
+        done.set()
+
+
 def best_of(work: Callable[[], object], repeats: int = 5) -> float:
     """Wall-clock seconds of the quickest run, which is the one least disturbed by other programs."""
 
@@ -49,28 +86,30 @@ def run_child(command: Sequence[object], memory_gigabytes: float = 10, seconds: 
     """Run a program, sampling the resident memory of it and its children. Raises PastLimit at either cap."""
     words = [str(word) for word in command]
     with tempfile.TemporaryFile("w+") as output:
-        start, peak = time.perf_counter(), 0
+        start, peak = time.perf_counter(), 0.0
         child = psutil.Popen(words, stdout=output, cwd=ROOT)
-        family = [child]
         try:
             while child.poll() is None:
-                with suppress(psutil.NoSuchProcess):
-                    family = [child, *child.children(recursive=True)]
-                    peak = max(peak, sum(process.memory_info().rss for process in family))
-                if peak > memory_gigabytes * 1e9:
+                peak = max(peak, resident_megabytes(child))
+                if peak > memory_gigabytes * 1e3:
                     raise PastLimit(f"over {memory_gigabytes:g} GB")
                 if time.perf_counter() - start > seconds:
                     raise PastLimit(f"over {seconds:g} s")
                 time.sleep(0.02)
         finally:
-            for process in family:
-                with suppress(psutil.NoSuchProcess):
+            with suppress(psutil.NoSuchProcess):
+                for process in [*child.children(recursive=True), child]:
                     process.kill()
             child.wait()
         if child.returncode:
             raise subprocess.CalledProcessError(child.returncode, words)
         output.seek(0)
-        return ChildRun(time.perf_counter() - start, peak / 1e6, output.read())
+        return ChildRun(time.perf_counter() - start, peak, output.read())
+
+
+def run_quietly(command: Sequence[object]) -> None:
+    """For a short program, whose time the sampling in `run_child` would round up."""
+    subprocess.run([str(word) for word in command], stdout=subprocess.DEVNULL, check=True)
 
 
 def peer_python(name: str) -> Path:

@@ -33,19 +33,10 @@ def free_port():
 
 
 @contextmanager
-def serving(folder, port=None, **settings):
-    """Runs `fairness app` in `folder`, with these server settings."""
-    port = port or free_port()
-    (folder / "server.toml").write_text(tomli_w.dumps({"folder": str(folder / "work"), **settings}))
-    command = [Path(sys.executable).with_name("fairness"), "app", "--no-browser", "--port", str(port)]
+def running(command, port, folder, environment):
+    """A Streamlit server, once it answers."""
     with (folder / "server.log").open("w") as log:
-        process = psutil.Popen(
-            [*command, "--config", "server.toml"],
-            cwd=folder,
-            env=os.environ | {"OMP_NUM_THREADS": "1"},
-            stdout=log,
-            stderr=log,
-        )
+        process = psutil.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
     server = Server(f"http://127.0.0.1:{port}", folder / "work", folder / "server.log", process)
     try:
         for _ in range(900):
@@ -61,6 +52,14 @@ def serving(folder, port=None, **settings):
                 with suppress(psutil.NoSuchProcess):
                     started.kill()
         process.wait()
+
+
+def serving(folder, port=None, **settings):
+    """Runs `fairness app` in `folder`, with these server settings."""
+    port = port or free_port()
+    (folder / "server.toml").write_text(tomli_w.dumps({"folder": str(folder / "work"), **settings}))
+    command = [Path(sys.executable).with_name("fairness"), "app", "--no-browser", "--port", str(port)]
+    return running([*command, "--config", "server.toml"], port, folder, os.environ)
 
 
 class Visitor:
