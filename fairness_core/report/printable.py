@@ -31,6 +31,8 @@ def wrapped(text: str, width: int, most_lines: int = 3) -> str:
         return text
     letters = max(2, width * len(text) // length(text))
     lines = textwrap.wrap(text, letters, break_on_hyphens=False)
+    if most_lines == 1:
+        return f"{text[: letters // 2]}…{text[len(text) - (letters - 1) // 2 :]}"
     if len(lines) > most_lines:
         lines = [*lines[: most_lines - 1], "…" + text[1 - letters :]]
     return "\n".join(lines)

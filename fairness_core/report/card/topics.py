@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from fairness_core.blocks import Cell, Number, Status, Table
+from fairness_core.data.groups import MISSING
 from fairness_core.engine.card import Figure, Gap, Mitigation, ModelCard
 from fairness_core.metrics.metric import Metric
 from fairness_core.report.phrases import gap_of, verdict_status
@@ -68,7 +69,7 @@ def inputs(card: ModelCard) -> Topic:
 def settings(card: ModelCard) -> Topic:
     titles = {name: metric.title for name, metric in card.metrics.items()}
     rows = setting_rows(card.settings, titles)
-    title = "Options that differ from their defaults"
+    title = "Options that were chosen, or that the data decided"
     return Topic(title, ("Option",), ("Value",), {(name,): (text,) for name, text in rows})
 
 
@@ -102,7 +103,9 @@ def gaps(card: ModelCard) -> Topic:
         {
             (f"{_title(card, gap)}, {gap.form}", f"{gap.attribute}: {gap.group} against {gap.reference}"): (
                 _gap(card, gap),
-                verdict_status(gap.verdict, gap.certain, gap.judged),
+                "Not judged"
+                if gap.group == MISSING
+                else verdict_status(gap.verdict, gap.certain, gap.judged),
             )
             for gap in card.gaps
         },

@@ -46,7 +46,7 @@ def pdf_bytes(document: Document, paper: str) -> bytes:
         "logo": list(document.logo) if document.logo else None,
         "cover": document.cover,
         "name": one_line(document.title),
-        "footer": wrapped(" · ".join(filter(None, (document.title, document.subtitle))), 95, 1),
+        "footer": wrapped(" · ".join(filter(None, (document.title, document.subtitle))), 110, 1),
         "subtitle": page.text(document.subtitle, 16),
         "page": {"width": page_width, "height": page_height, "x": _MARGIN_X, "y": _MARGIN_Y},
         "fonts": FAMILIES,
