@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -16,12 +16,16 @@ from fairness_core.engine.analyses import NARROW, requested
 from fairness_core.engine.auditor import Auditor
 from fairness_core.engine.inputs import ROW_ROLES, Inputs
 from fairness_core.engine.result import FIXED_TABLES, AuditResult
+from fairness_core.engine.scale.choice import auditor_for, is_spark_frame
 from fairness_core.errors import InputError, Problems
 from fairness_core.metrics.metric import Metric
 from fairness_core.report.export import check_destination, exported, write_whole
 from fairness_core.report.gate import gate_findings, passes
 from fairness_core.spec.audit_spec import AuditSpec, overridden, read_spec
 from fairness_core.spec.options.base import as_list
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame as SparkFrame
 
 
 @dataclass(frozen=True, repr=False)
@@ -73,7 +77,7 @@ class Audit:
 
 
 def audit(
-    data: pd.DataFrame | str | Path | None = None,
+    data: "pd.DataFrame | SparkFrame | str | Path | None" = None,
     *,
     spec: str | Path | None = None,
     progress: Progress = no_progress,
@@ -92,8 +96,8 @@ def audit(
 
         check_report(full)
     reads_more = inputs.custom_checks or any(getattr(check, "features", ()) for check in full.check)
-    auditor = Auditor(inputs, narrow=NARROW.issuperset(requested(full)) and not reads_more)
-    finished = Audit(auditor.result(full, progress=progress))
+    with auditor_for(inputs, full, narrow=NARROW.issuperset(requested(full)) and not reads_more) as auditor:
+        finished = Audit(auditor.result(full, progress=progress))
     finished.save(*full.output)
     if full.junit or full.summary:
         from fairness_core.report.gate_files import junit_bytes, summary_bytes
@@ -126,7 +130,10 @@ def explain(
 
 
 def prepare(
-    data: pd.DataFrame | str | Path | None = None, *, spec: str | Path | None = None, **options: Any
+    data: "pd.DataFrame | SparkFrame | str | Path | None" = None,
+    *,
+    spec: str | Path | None = None,
+    **options: Any,
 ) -> tuple[AuditSpec, Inputs]:
     """The spec and the inputs that the arguments of `audit` stand for."""
     options = {name: value for name, value in {"data": data, **options}.items() if value is not None}
@@ -155,7 +162,7 @@ def _take_objects(options: dict[str, Any]) -> dict[str, Any]:
             objects[name] = given = options.pop(name)
             if isinstance(given, pd.DataFrame):
                 objects[name] = given.copy(deep=False)
-            elif name != "model":
+            elif name != "model" and not (name == "data" and is_spark_frame(given)):
                 raise InputError(
                     f"A {type(given).__name__} is not a table.", "Give a DataFrame or a path.", name
                 )

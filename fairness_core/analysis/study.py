@@ -1,7 +1,7 @@
 """Everything that an analysis is given."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import pandas as pd
@@ -39,6 +39,12 @@ class Study:
     challengers: Callable[[], dict[str, Dataset]] = dict
     baseline: Callable[[], pd.DataFrame | None] = lambda: None
     progress: Progress = no_progress
+    # Where an engine summed the rows, and `dataset` holds its sums: the same study of a sample of them.
+    sample: Callable[[], "Study"] | None = None
+
+    def of_rows(self) -> "Study":
+        """For an analysis that reads single rows, or columns that have no role."""
+        return self if self.sample is None else replace(self.sample(), progress=self.progress)
 
     @property
     def spec(self) -> AuditSpec:

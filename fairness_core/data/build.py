@@ -37,7 +37,8 @@ def build_dataset(
 
 def decide_rows(coded: Dataset, spec: AuditSpec) -> Dataset:
     """The only step that reads DECIDING, so that a new threshold codes nothing again."""
-    return _TASKS[spec.task].finish(coded, spec)
+    decided: Dataset = _TASKS[spec.task].finish(coded, spec)
+    return decided.decided_from(coded) if spec.task == "binary" else decided
 
 
 def code_rows(

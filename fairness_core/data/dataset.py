@@ -71,6 +71,7 @@ class Dataset:
     coding: dict[str, list[str]] = field(default_factory=dict)
     excluded: dict[str, int] = field(default_factory=dict)
     notices: tuple[Notice, ...] = ()
+    _undecided: "Dataset | None" = field(default=None, init=False, repr=False)
     _memo: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -80,6 +81,10 @@ class Dataset:
     def size(self) -> int:
         """The number of rows used."""
         return len(self) if self.tally is None else int(self.tally.rows.sum())
+
+    @property
+    def rows_read(self) -> int:
+        return self.size + sum(self.excluded.values())
 
     @property
     def repeats(self) -> np.ndarray | None:
@@ -94,6 +99,16 @@ class Dataset:
         if key not in self._memo:
             self._memo[key] = compute()
         return self._memo[key]
+
+    @property
+    def undecided(self) -> "Dataset":
+        """These rows before the threshold was applied. What reads no decision is kept there, for every threshold."""
+        return self if self._undecided is None else self._undecided
+
+    def decided_from(self, undecided: "Dataset") -> "Dataset":
+        decided = replace(self)
+        object.__setattr__(decided, "_undecided", undecided)
+        return decided
 
     def attribute(self, name: str) -> Attribute:
         return next(attribute for attribute in self.attributes if attribute.name == name)

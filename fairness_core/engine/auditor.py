@@ -69,11 +69,11 @@ class Auditor(Loader):
             raise InputError(f"There is no analysis called '{name}'.", f"Choose from {listed(ANALYSES, 30)}.")
 
         def run() -> Findings:
-            module, study = analysis_module(name), self.study(spec)
+            module, study = analysis_module(name), replace(self.study(spec), progress=progress)
             if hasattr(module, "wanted") and not module.wanted(spec):
                 return Findings(details={_SKIPPED: True})
             try:
-                found: Findings = module.run(replace(study, progress=progress))
+                found: Findings = module.run(study if reads_sums(name) else study.of_rows())
             except NotApplicable as reason:
                 notice = Notice("info", f"{ANALYSES[name]} skipped. {reason}")
                 return Findings(details={_SKIPPED: True}, notices=[notice])
@@ -125,7 +125,7 @@ class Auditor(Loader):
             references,
             scorer,
             lambda: self.training(spec),
-            lambda: self.challengers(spec),
+            lambda: self.challengers(spec, dataset),
             lambda: self.baseline(spec),
         )
 
@@ -159,7 +159,7 @@ class Auditor(Loader):
         return AuditResult(
             spec=_resolved(study),
             provenance=self._provenance(study),
-            rows={"read": len(dataset.frame), "used": len(dataset), "excluded": dataset.excluded},
+            rows={"read": dataset.rows_read, "used": dataset.size, "excluded": dataset.excluded},
             primary={
                 "metrics": list(tolerances),
                 "form": next(iter(tolerances.values())).form,
@@ -188,6 +188,11 @@ class Auditor(Loader):
             "seed": study.spec.seed,
             "time": datetime.now(UTC).isoformat(timespec="seconds"),
         }
+
+
+def reads_sums(name: str) -> bool:
+    """Whether an analysis can run on an engine's sums, rather than on a sample of the rows."""
+    return getattr(analysis_module(name), "READS_SUMS", False)
 
 
 def _options_of(name: str) -> set[str]:

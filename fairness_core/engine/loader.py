@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from fairness_core.analysis.scorer import Scorer
-from fairness_core.data.build import build_dataset
+from fairness_core.data.build import DECIDING, build_dataset, code_rows, decide_rows
 from fairness_core.data.columns import named_columns, with_file_spellings
 from fairness_core.data.dataset import Dataset
 from fairness_core.data.predictions import Predictions
@@ -46,9 +46,16 @@ class Loader:
         self._narrow = narrow and inputs.model is None and not reads_any
         self._memo = Memo()
 
-    def table(self, spec: AuditSpec) -> LoadedTable:
+    def columns(self, spec: AuditSpec) -> list[str] | None:
+        """Those to read, or None for all."""
         is_narrow = self._narrow and not (spec.model_command or spec.model_url)
-        columns = named_columns(spec) if is_narrow else None
+        return named_columns(spec) if is_narrow else None
+
+    def table(self, spec: AuditSpec) -> LoadedTable:
+        if spec.engine not in (None, "pandas") or not isinstance(self.inputs.data, Source | pd.DataFrame):
+            text = "This needs the rows in memory. Only a whole audit runs on DuckDB or Spark."
+            raise InputError(text, "Leave the engine out, and give a table that fits or a sample.", "engine")
+        columns = self.columns(spec)
         key = key_of(spec, _READING | ({"id"} if self.inputs.attributes is not None else set())) + repr(
             columns
         )
@@ -72,12 +79,12 @@ class Loader:
             model = self.model(spec)
         has_model = model is not None or bool(found.found)
         with found.gather():
-            spec = with_file_spellings(spec, self.table(spec).frame, found)
+            spec = with_file_spellings(spec, self._header(spec), found)
         check_roles(spec, has_model, found)
         scorer = Scorer(model, spec) if model else None
         if not found.found:
             with found.gather():
-                dataset = self._memo.get("dataset", self._key(spec), lambda: self._build(spec, scorer))
+                dataset = self._memo.get("dataset", self._key(spec), lambda: self._dataset(spec, scorer))
         problems.found += found.found
         problems.raise_any()
         assert dataset is not None
@@ -96,25 +103,33 @@ class Loader:
         key = key_of(spec, _READING | {"id", "baseline_sheet"})
         return self._memo.get("baseline", key, lambda: self._other_rows(rows, spec, "baseline_sheet"))
 
-    def challengers(self, spec: AuditSpec) -> dict[str, Dataset]:
-        return self._memo.get("challengers", self._key(spec), lambda: self._build_challengers(spec))
+    def challengers(self, spec: AuditSpec, audited: Dataset) -> dict[str, Dataset]:
+        return self._memo.get("challengers", self._key(spec), lambda: self._build_challengers(spec, audited))
 
-    def _key(self, spec: AuditSpec) -> str:
-        return key_of(spec, _CODING | ({"positive_is"} if spec.refer else set()))
+    def _key(self, spec: AuditSpec, options: set[str] = _CODING) -> str:
+        return key_of(spec, options | ({"positive_is"} if spec.refer else set()))
+
+    def _header(self, spec: AuditSpec) -> pd.DataFrame:
+        """Any frame that has the table's columns."""
+        return self.table(spec).frame
 
     def _opened(self, model: Any, spec: AuditSpec) -> Model | None:
         if isinstance(model, Source):
             return load_model(model, spec, self.inputs.trusted)
         return model if model is None or isinstance(model, Model) else wrap_model(model, spec)
 
-    def _build(self, spec: AuditSpec, scorer: Scorer | None) -> Dataset:
+    def _dataset(self, spec: AuditSpec, scorer: Scorer | None) -> Dataset:
+        key = self._key(spec, _CODING - DECIDING) + repr(scorer and scorer.has_rule)
+        return decide_rows(self._memo.get("coded", key, lambda: self._code(spec, scorer)), spec)
+
+    def _code(self, spec: AuditSpec, scorer: Scorer | None) -> Dataset:
         table = self.table(spec)
         notices, predictions = list(table.notices), None
         if scorer and len(table.frame):
             notices += scorer.model.notices(table.frame)
             if not (spec.score or spec.class_scores or spec.acquire_scores):
                 predictions = self._predictions(scorer, table.frame)
-        dataset = build_dataset(table.frame, spec, predictions)
+        dataset = code_rows(table.frame, spec, predictions)
         return replace(dataset, notices=(*notices, *dataset.notices))
 
     def _predictions(self, scorer: Scorer, frame: pd.DataFrame) -> Predictions:
@@ -167,8 +182,7 @@ class Loader:
             frame.rename(columns=lambda name: spelt.get(column_key(name), name)), own, strict=False
         )
 
-    def _build_challengers(self, spec: AuditSpec) -> dict[str, Dataset]:
-        audited = self.coded(spec, Problems())[1]
+    def _build_challengers(self, spec: AuditSpec, audited: Dataset) -> dict[str, Dataset]:
         built = {name: score_challenger(audited, spec, name) for name in spec.challenger_score}
         built |= {name: decision_challenger(audited, spec, name) for name in spec.challenger_decision}
         for given in self.inputs.challengers:
@@ -182,14 +196,14 @@ class Loader:
 def _read(rows: Rows, spec: AuditSpec, attributes: Rows | None, columns: list[str] | None) -> LoadedTable:
     if isinstance(rows, Source) and not isinstance(attributes, pd.DataFrame):
         return load_rows(rows, spec, attributes, columns)
-    table = load_rows(rows, spec) if isinstance(rows, Source) else LoadedTable(_tidied(rows))
+    table = load_rows(rows, spec) if isinstance(rows, Source) else LoadedTable(tidied(rows))
     if attributes is None:
         return table
     joined = join_attributes(table.frame, attributes, spec)
     return LoadedTable(joined.frame, [*table.notices, *joined.notices])
 
 
-def _tidied(frame: pd.DataFrame) -> pd.DataFrame:
+def tidied(frame: pd.DataFrame) -> pd.DataFrame:
     frame = frame.reset_index(drop=True).rename(columns=str)
     if frame.columns.has_duplicates:
         name = frame.columns[frame.columns.duplicated()][0]

@@ -66,13 +66,14 @@ OUTCOME_METRICS: tuple[Metric, ...] = (
     Formula("average_predictive_value", "Average predictive value", lambda c: (PPV.value(c) + FOR.value(c)) / 2,
         _DECIDED, leniency=-1, meaning="Mean of the positive predictive value and the false omission rate",
         aliases=("calibration_by_group",)),
-    Auc("auc", "AUC", style="number", quality=1, meaning="Chance that an actual positive outscores a negative"),
+    Auc("auc", "AUC", style="number", quality=1, reads_decision=False,
+        meaning="Chance that an actual positive outscores a negative"),
     Mean("log_loss", "Log loss", log_loss, style="number", quality=-1, needs=("probability",),
-        meaning="Mean surprise at the actual outcome"),
+        reads_decision=False, meaning="Mean surprise at the actual outcome"),
     Mean("brier", "Brier score", lambda r: (r.probability - r.actual) ** 2, style="number", quality=-1,
-        needs=("probability",), meaning="Mean squared error of the probabilities"),
+        needs=("probability",), reads_decision=False, meaning="Mean squared error of the probabilities"),
     CalibrationError("calibration_error", "Calibration error", quality=-1, needs=("probability",),
-        meaning="Mean distance between predicted and actual rates, over ten bands of score"),
+        reads_decision=False, meaning="Mean distance between predicted and actual rates, over ten bands of score"),
 )
 
 # Of all classes together. Everything else in a multi-class task is one class against the rest.

@@ -32,13 +32,10 @@ def measure(
                 found[metric.name] = metric.among(groups, sample(dataset, None, spec))
             else:
                 found[metric.name] = metric.estimate(groups)
-    for known in (True, False):
-        by_row = [
-            m
-            for m in metrics
-            if isinstance(m, RowMetric) and m.name not in found and m.needs_outcome == known
-        ]
-        found |= _from_rows(dataset, attribute, by_row, known, rests)
+    by_row = [m for m in metrics if isinstance(m, RowMetric) and m.name not in found]
+    for known, decided in dict.fromkeys((m.needs_outcome, m.reads_decision) for m in by_row):
+        alike = [m for m in by_row if (m.needs_outcome, m.reads_decision) == (known, decided)]
+        found |= _from_rows(dataset if decided else dataset.undecided, attribute, alike, known, rests)
     return {metric.name: found[metric.name] for metric in metrics}
 
 

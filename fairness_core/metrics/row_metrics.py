@@ -24,6 +24,7 @@ class RowMetric(Metric):
     needs_outcome: bool = field(default=True, kw_only=True)
     # Dataset arrays that must be present.
     needs: tuple[str, ...] = field(default=("score",), kw_only=True)
+    reads_decision: bool = field(default=True, kw_only=True)
 
     def summary(self, rows: Rows) -> Summary:
         raise NotImplementedError

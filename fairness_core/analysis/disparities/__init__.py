@@ -25,9 +25,7 @@ def run(study: Study) -> Findings:
             ]
         ),
         "group_sizes": size_table(study),
-        "calibration": dataset.memo(
-            ("calibration", confidence), lambda: calibration_table(dataset, confidence)
-        ),
+        "calibration": calibration_table(dataset, confidence),
         "threshold_curve": threshold_curve(study).assign(
             current=dataset.cutoff.threshold if dataset.cutoff else np.nan
         ),

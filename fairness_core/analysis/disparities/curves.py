@@ -34,6 +34,11 @@ def calibration_table(dataset: Dataset, confidence: float) -> pd.DataFrame:
         or dataset.unobserved_decision is not None
     ):
         return pd.DataFrame()
+    undecided = dataset.undecided
+    return undecided.memo(("calibration", confidence), lambda: _calibration(undecided, confidence))
+
+
+def _calibration(dataset: Dataset, confidence: float) -> pd.DataFrame:
     banded = _banding(dataset)
     parts = []
     for attribute in dataset.attributes:
@@ -99,7 +104,7 @@ def threshold_curve(study: Study) -> pd.DataFrame:
         return pd.DataFrame()
     if dataset.task == "uplift":
         return _uplift_curve(study, dataset.score)
-    thresholds, counts = dataset.memo("threshold counts", lambda: _counts_by_threshold(dataset))
+    thresholds, counts = dataset.undecided.memo("threshold counts", lambda: _counts_by_threshold(dataset))
     metrics: list[CountMetric] = [SELECTION_RATE]
     if dataset.target is not None and dataset.unobserved_decision is None and not study.spec.applicants:
         wanted = (study.criteria.performance, TPR, FPR, PPV, SELECTION_RATE)

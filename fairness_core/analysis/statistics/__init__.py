@@ -10,6 +10,9 @@ from fairness_core.analysis.statistics.scope import handed_out, tested_metrics
 from fairness_core.analysis.study import Study
 from fairness_core.errors import NotApplicable
 
+# The tests are arithmetic on sums, and consistency states its own sample.
+READS_SUMS = True
+
 
 def run(study: Study) -> Findings:
     table = gap_tests(study, tested_metrics(study.criteria))
@@ -19,7 +22,7 @@ def run(study: Study) -> Findings:
     }
     study.progress(0.3, "Comparing similar rows")
     try:
-        details["consistency"] = consistency(study)
+        details["consistency"] = consistency(study.of_rows()) | {"of": study.dataset.size}
     except NotApplicable as reason:
         details["consistency_needs"] = str(reason)
     return Findings({"statistics": table}, details)

@@ -42,7 +42,6 @@ def consistency(study: Study) -> dict[str, Any]:
         "by_chance": float(shares @ shares),
         "rows": len(asked),
         "pool": len(pool),
-        "of": len(dataset),
         "neighbours": NEIGHBOURS,
         "features": [column.name for column in columns],
     }

@@ -43,19 +43,18 @@ class Column:
 
 def typed_frame(raw: RawTable, spec: ReadingOptions) -> tuple[pd.DataFrame, list[Notice]]:
     def convert(column: pa.ChunkedArray) -> Column:
-        return _typed(column, spec.decimal or raw.decimal, spec.date_order)
+        return typed_column(column, spec.decimal or raw.decimal, spec.date_order)
 
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         columns = dict(zip(raw.header.wanted_names, pool.map(convert, raw.table.columns), strict=True))
     frame = pd.DataFrame({name: column.values for name, column in columns.items()}, copy=False)
-    has_commas = raw.decimal == "comma" and spec.decimal is None
+    return frame, column_notices(columns, raw.decimal == "comma" and spec.decimal is None)
+
+
+def column_notices(columns: dict[str, Column], has_commas: bool) -> list[Notice]:
     has_commas |= any(column.decimal_comma for column in columns.values())
-    commas = [Notice("info", "Numbers were read with a comma as their decimal mark.")] if has_commas else []
-    return frame, commas + _notices(columns)
-
-
-def _notices(columns: dict[str, Column]) -> list[Notice]:
-    notices = [Notice("warning", f"In '{name}', {c.doubt}") for name, c in columns.items() if c.doubt]
+    notices = [Notice("info", "Numbers were read with a comma as their decimal mark.")] if has_commas else []
+    notices += [Notice("warning", f"In '{name}', {c.doubt}") for name, c in columns.items() if c.doubt]
     if marked := [f"'{name}' ({column.markers:,})" for name, column in columns.items() if column.markers]:
         where = listed(marked, quote=False)
         notices.append(
@@ -64,7 +63,7 @@ def _notices(columns: dict[str, Column]) -> list[Notice]:
     return notices
 
 
-def _typed(column: pa.ChunkedArray, decimal: str | None, date_order: str | None) -> Column:
+def typed_column(column: pa.ChunkedArray, decimal: str | None, date_order: str | None) -> Column:
     kind = column.type
     if pa.types.is_string(kind) or pa.types.is_large_string(kind):
         return _from_text(column, decimal, date_order)
@@ -87,7 +86,7 @@ def _range(column: pa.ChunkedArray) -> tuple[Any, Any]:
 
 
 def _from_text(text: pa.ChunkedArray, decimal: str | None, date_order: str | None) -> Column:
-    glance = _first_values(text)
+    glance = first_values(text)
     if not glance:
         return Column(_text(text) if matching(trimmed(text), ".").any() else np.full(len(text), np.nan))
     if all(is_number(unicodedata.normalize("NFKC", cell)) for cell in glance):
@@ -108,7 +107,7 @@ def _from_text(text: pa.ChunkedArray, decimal: str | None, date_order: str | Non
     return Column(_text(text))
 
 
-def _first_values(text: pa.ChunkedArray) -> list[str]:
+def first_values(text: pa.ChunkedArray) -> list[str]:
     """A few cells that are not blank, to rule types out before looking at every row."""
     for part in (text[: 10 * _GLANCE], text):
         cells = trimmed(part)

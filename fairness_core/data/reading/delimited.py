@@ -3,7 +3,11 @@
 import mmap
 import re
 from collections.abc import Collection
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain, groupby, islice
+
+import pyarrow as pa
 
 from fairness_core.blocks import Notice
 from fairness_core.data.reading import layout, limits
@@ -23,6 +27,47 @@ FOOTER_ROWS = 20
 LARGE_BYTES = 5 << 20
 
 
+@dataclass
+class Grid:
+    """The rows lie from `start` to `end`. Parsing them notes the `short` ones and the `subtotals`."""
+
+    file: Delimited
+    header: Header
+    body: Body
+    start: int
+    end: int
+    titles: list[Row]
+    footers: list[Row]
+    # Whether the file holds nothing but its header and full rows, as far as its two ends show.
+    is_bare: bool
+    short: list[int] = field(default_factory=list)
+    subtotals: list[Row] = field(default_factory=list)
+
+    @cached_property
+    def decimal(self) -> str | None:
+        default = "point" if self.file.separator == "," else None
+        return file_decimal(chain.from_iterable(self.body.rows), default)
+
+    def parse(self, start: int, end: int) -> pa.Table:
+        # A report that ends in a total may have subtotals, and only reading whole rows finds those.
+        has_total = any(layout.is_total(row, self.body) for row in self.footers)
+        table = None if has_total else parse_regular(self.file, start, end, self.header)
+        if table is not None:
+            return table
+        subtotals = self.subtotals if has_total else None
+        return parse_irregular(self.file, start, end, self.header, self.body, self.short, subtotals)
+
+    def notices(self) -> list[Notice]:
+        notices = []
+        if self.short:
+            line, total = self.file.line(self.short[0]), counted(len(self.short), "row")
+            text = f"{line} ends early ({total} in all). The absent cells are read as blank."
+            notices.append(Notice("warning", text))
+        if left_out := self.titles + self.subtotals + self.footers:
+            notices.append(_left_out(self.file.name, left_out))
+        return notices
+
+
 def read_delimited(
     source: Source,
     content: Content,
@@ -30,7 +75,29 @@ def read_delimited(
     columns: Collection[str] | None,
     separator: str = "",
 ) -> RawTable:
-    name, header_row = source.name, spec.header_row
+    grid = find_grid(source.name, content, spec.header_row, columns, separator)
+    file, header = grid.file, grid.header
+    if grid.end - grid.start > limits.MAX_CELLS:
+        limits.check_shape(source.name, len(header.wanted), file.count("\n", grid.start, grid.end))
+    mark = spec.decimal or grid.decimal
+    is_large_file = isinstance(content, mmap.mmap) and len(content) >= LARGE_BYTES
+    table = None
+    if (
+        grid.is_bare
+        and is_large_file
+        and mark
+        and (mark, file.separator) != ("comma", ",")
+        and len(header.wanted) * 3 > len(header.names)
+    ):
+        table = parse_clean(source.path, file, grid.start, header, mark)
+    if table is None:
+        table = grid.parse(grid.start, grid.end)
+    return RawTable(header, table, grid.decimal, grid.notices())
+
+
+def find_grid(
+    name: str, content: Content, header_row: int | None, columns: Collection[str] | None, separator: str = ""
+) -> Grid:
     file, head = _open(name, content, separator, HEAD_ROWS + (header_row or 0))
     rows = [record.cells for record in head]
     if sum(1 for row in rows if filled(row)) < 2 or (header_row or 0) >= len(rows):
@@ -52,32 +119,8 @@ def read_delimited(
         skipped.append(below.pop(0).cells)
     body = Body([record.cells for record in below])
     end, footers = _find_end(file, start, len(header.names), body)
-    if end - start > limits.MAX_CELLS:
-        limits.check_shape(name, len(header.wanted), file.count("\n", start, end))
-
-    notices: list[Notice] = []
-    # A report that ends in a total may have subtotals, and only reading whole rows finds those.
-    subtotals: list[Row] | None = [] if any(layout.is_total(row, body) for row in footers) else None
-    decimal = file_decimal(chain.from_iterable(body.rows), "point" if file.separator == "," else None)
-    mark = spec.decimal or decimal
     is_bare = start == head[0].end and not footers and {len(row) for row in body.rows} == {len(header.names)}
-    is_large_file = isinstance(content, mmap.mmap) and len(content) >= LARGE_BYTES
-    table = None
-    if (
-        is_bare
-        and is_large_file
-        and mark
-        and (mark, file.separator) != ("comma", ",")
-        and len(header.wanted) * 3 > len(header.names)
-    ):
-        table = parse_clean(source.path, file, start, header, mark)
-    if table is None and subtotals is None:
-        table = parse_regular(file, start, end, header)
-    if table is None:
-        table = parse_irregular(file, start, end, header, body, notices, subtotals)
-    if left_out := skipped + (subtotals or []) + footers:
-        notices.append(_left_out(name, left_out))
-    return RawTable(header, table, decimal, notices)
+    return Grid(file, header, body, start, end, skipped, footers, is_bare)
 
 
 def _open(name: str, content: Content, known: str, row_count: int) -> tuple[Delimited, list[Record]]:

@@ -158,15 +158,24 @@ def stray_rows(raw: RawTable) -> np.ndarray:
 
 def ends_in_sums(frame: pd.DataFrame) -> bool:
     """Whether the last row holds its columns' sums, and otherwise only blanks or the word total."""
-    sums = []
-    for _, column in frame.items():
+    if not (names := possible_sums(frame)):
+        return False
+    above, last = frame[names].iloc[:-1], frame[names].iloc[-1].to_numpy(dtype=float)
+    figures = above.sum(), above.abs().max(), (above.abs() > 0).sum()
+    return are_sums(last, *(figure.to_numpy(dtype=float) for figure in figures))
+
+
+def possible_sums(frame: pd.DataFrame) -> list[str]:
+    """The columns with a number in the last row, if it has some and otherwise only blanks or the word total."""
+    names = []
+    for name, column in frame.items():
         if pd.notna(last := column.iloc[-1]) and not _TOTAL.fullmatch(str(last)):
             if column.dtype.kind not in "if":
-                return False
-            sums.append(column)
-    return 0 < len(sums) < frame.shape[1] and all(
-        (column.iloc[:-1].abs() > 0).sum() > 2
-        and abs(column.iloc[-1]) > column.iloc[:-1].abs().max()
-        and np.isclose(column.iloc[:-1].sum(), column.iloc[-1], rtol=1e-6)
-        for column in sums
-    )
+                return []
+            names.append(str(name))
+    return names if len(names) < frame.shape[1] else []
+
+
+def are_sums(last: np.ndarray, sums: np.ndarray, largest: np.ndarray, filled: np.ndarray) -> bool:
+    """From the sum, the largest size and the count of values other than 0 in each column above."""
+    return bool(((filled > 2) & (np.abs(last) > largest) & np.isclose(sums, last, rtol=1e-6)).all())

@@ -1,5 +1,9 @@
 """How much a table may hold. Each limit is checked before the memory is spent."""
 
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from fairness_core.errors import InputError
 
 GB = 1024**3
@@ -31,6 +35,17 @@ def check_shape(name: str, columns: int, rows: int = 0) -> None:
         raise InputError(f"{name} has more than the limit of {MAX_COLUMNS:,} columns.", SMALLER)
     if rows * columns > MAX_CELLS:
         raise InputError(f"{name} has more than the limit of {MAX_CELLS:,} cells.", SMALLER)
+
+
+@contextmanager
+def room_on_disk() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"A temporary file in {tempfile.gettempdir()} cannot be written: {error.strerror}.",
+            "Make room there, or set TMPDIR to a folder that has it.",
+        ) from None
 
 
 def too_deep(name: str) -> InputError:

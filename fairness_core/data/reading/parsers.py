@@ -10,7 +10,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from fairness_core.blocks import Notice
 from fairness_core.data.reading import layout, limits
 from fairness_core.data.reading.columns import EXACT_DIGITS
 from fairness_core.data.reading.layout import Body, Row, filled
@@ -116,13 +115,12 @@ def parse_irregular(
     end: int,
     header: Header,
     body: Body,
-    notices: list[Notice],
+    short: list[int],
     subtotals: list[Row] | None,
 ) -> pa.Table:
-    """Row by row. Rows that are totals go to `subtotals`, if it is given."""
+    """Row by row. Rows that are totals go to `subtotals`, if it is given; `short` gets the offsets of short ones."""
     width = len(header.names)
     whole = Body([row for row in body.rows if len(row) >= width])
-    short: list[int] = []
 
     def rows() -> Iterator[Row]:
         for record in file.records(start, end):
@@ -144,10 +142,6 @@ def parse_irregular(
     while batch := list(islice(remaining, _BATCH_ROWS)):
         batches.append(pa.record_batch([[row[i] for row in batch] for i in header.wanted], schema=schema))
         limits.check_shape(file.name, len(header.wanted), (len(batches) - 1) * _BATCH_ROWS)
-    if short:
-        total = counted(len(short), "row")
-        text = f"{file.line(short[0])} ends early ({total} in all). The absent cells are read as blank."
-        notices.append(Notice("warning", text))
     return pa.Table.from_batches(batches, schema)
 
 

@@ -4,7 +4,10 @@ import codecs
 import gzip
 import mmap
 import re
+import tempfile
 import zlib
+from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -25,18 +28,22 @@ _ENCODINGS = ["cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949", "utf_16
 _IN_WORD = re.compile(rb"[A-Za-z][\x80-\xff]|[\x80-\xff][A-Za-z\x80-\xff]")  # Unlike the sign in £20.
 _NOT_A_LETTER = re.compile(rb"[^A-Za-z ]")
 _SAMPLE_BYTES = 1 << 16
+_PIECE_BYTES = 1 << 24
 
 
-def read_text(source: Source, encoding: str | None) -> tuple[Content, list[Notice]]:
+def read_text(source: Source, encoding: str | None, on_disk: bool = False) -> tuple[Content, list[Notice]]:
+    """`on_disk` is for text of any size: what has to be expanded or recoded goes to a temporary file."""
     with source.path.open("rb") as file:
         content: Content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     if content[:2] == b"\x1f\x8b":
-        content = _expanded(source)
+        content = _expanded(source, on_disk)
     notices = []
     head = content[:_SAMPLE_BYTES]
-    if head.count(b"\0") * 3 > len(head) or not _is_utf8(content):
+    if head.count(b"\0") * 3 > len(head) or not all(
+        map(_is_utf8, _pieces(content) if on_disk else [content])
+    ):
         chosen = encoding or _guess_encoding(content, source.name)
-        content = _recoded(content, chosen, source.name)
+        content = _recoded(content, chosen, source.name, on_disk)
         if not encoding and not chosen.startswith("utf"):
             text = f"{source.name} was read as {chosen} text. If letters look wrong, choose its encoding."
             notices.append(Notice("info", text))
@@ -53,9 +60,37 @@ def not_a_table(name: str) -> InputError:
     return InputError(f"{name} is not a table in a format that can be read.", f"Save it as {FORMATS}.")
 
 
-def _expanded(source: Source) -> bytes:
+def release(content: Content) -> None:
+    """Hand back the pages that have been read, which would otherwise count as this program's memory."""
+    if isinstance(content, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+        content.madvise(mmap.MADV_DONTNEED)
+
+
+def _pieces(content: Content) -> Iterator[bytes]:
+    """Each ends before a byte that could start a character in UTF-8."""
+    start = 0
+    while start < len(content):
+        end = start + _PIECE_BYTES
+        end += len(re.split(rb"[^\x80-\xbf]", content[end : end + 3])[0])
+        yield content[start:end]
+        release(content)
+        start = end
+
+
+def _spooled(pieces: Iterable[bytes]) -> Content:
+    with tempfile.TemporaryFile() as file:
+        for piece in pieces:
+            with limits.room_on_disk():
+                file.write(piece)
+                file.flush()
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if file.tell() else b""
+
+
+def _expanded(source: Source, on_disk: bool) -> Content:
     try:
         with gzip.open(source.path) as stream:
+            if on_disk:
+                return _spooled(iter(partial(stream.read, _PIECE_BYTES), b""))
             # Measured first, so that a file past the limit takes no memory.
             while stream.read(1 << 20):
                 limits.check_expanded_size(source.name, stream.tell())
@@ -99,9 +134,13 @@ def _guess_encoding(content: Content, name: str) -> str:
     return _ENCODINGS[min(ranked)[1]]
 
 
-def _recoded(content: Content, encoding: str, name: str) -> bytes:
+def _recoded(content: Content, encoding: str, name: str, on_disk: bool) -> Content:
     try:
+        if on_disk:
+            return _spooled(text.encode() for text in codecs.iterdecode(_pieces(content), encoding))
         return str(content, encoding).encode()
+    except InputError:
+        raise
     except LookupError:
         raise InputError(f"There is no encoding called '{encoding}'.", "Try cp1252.", "encoding") from None
     except ValueError:

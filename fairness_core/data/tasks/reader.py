@@ -12,6 +12,9 @@ from fairness_core.data.reading.numbers import as_numbers
 from fairness_core.errors import InputError, Problems
 from fairness_core.spec.audit_spec import AuditSpec
 
+# Published probabilities are rounded, so a row's need not add up to exactly 1.
+TOTAL_SLACK = 0.03
+
 
 @dataclass
 class Reader:
@@ -34,7 +37,7 @@ class Reader:
         """Columns that share out a probability of 1 in each row."""
         shares = np.column_stack([self.numbers(name) for name in names])
         totals = shares.sum(axis=1)
-        wrong = np.flatnonzero((shares < 0).any(axis=1) | (np.abs(totals - 1) > 0.03))
+        wrong = np.flatnonzero((shares < 0).any(axis=1) | (np.abs(totals - 1) > TOTAL_SLACK))
         if len(wrong):
             raise InputError(
                 f"In row {wrong[0] + 1:,}, {', '.join(names)} add up to {totals[wrong[0]]:.3g} or go below 0.",

@@ -42,7 +42,15 @@ def read(reader: Reader) -> None:
     if spec.decision:
         read_decision(reader, spec.decision)
     if spec.reject_scores:
-        fields["reject_effect"] = effect(_probabilities(reader, "reject_scores"), share)
+        reject = _probabilities(reader, "reject_scores")
+        # The columns may be the model's own output, rounded to two decimals.
+        if not spec.acquire_scores and not (np.abs(reject - acquire) > 0.006).any():
+            raise InputError(
+                "The model gives the rejection probabilities, so it is not the acquisition model.",
+                "Choose the acquisition model's four columns.",
+                "acquire_scores",
+            )
+        fields["reject_effect"] = effect(reject, share)
 
 
 def finish(dataset: Dataset, spec: AuditSpec) -> Dataset:
