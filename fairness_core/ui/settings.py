@@ -26,6 +26,8 @@ class Settings(BaseModel):
     allowed_emails: tuple[str, ...] = ()
     allow_pickles: bool = False
     folder: Path = Field(default_factory=lambda: user_cache_path("fairness-workbench") / "work")
+    # The monitors' sources, targets and history, if not in the usual place.
+    monitor_config: Path | None = None
     keep_hours: Positive = 72
     idle_minutes: Positive = 15
     # Audit options for every uploaded model, and for each model that is offered by name.

@@ -1,0 +1,35 @@
+"""A batch as its source offers it now."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairness_core.blocks import Notice
+from fairness_core.engine.inputs import Rows
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """`key` stays the same when the batch changes, and `fingerprint` does not. `facts` are kept for next time."""
+
+    key: str
+    label: str
+    dated: date
+    fingerprint: str
+    rows: Rows
+    facts: dict[str, Any] = field(default_factory=dict)
+    notices: tuple[Notice, ...] = ()
+
+
+def row_hashes(frame: pd.DataFrame) -> np.ndarray:
+    """A column of whole numbers hashes the same after a blank has made it one of floats."""
+    kinds = {name: float if dtype.kind in "iufb" else "str" for name, dtype in frame.dtypes.items()}
+    return pd.util.hash_pandas_object(frame.astype(kinds), index=False).to_numpy()
+
+
+def digest(hashes: np.ndarray) -> str:
+    """The same for any order of the rows, as a database returns them in any."""
+    return f"{len(hashes)}:{hashes.sum():x}"

@@ -1,0 +1,79 @@
+"""A table with a date column, cut into days, weeks from Monday, or calendar months."""
+
+from collections.abc import Mapping
+from datetime import date, datetime
+from zoneinfo import ZoneInfo
+
+import pandas as pd
+
+from fairness_core.blocks import Notice
+from fairness_core.data.reading import LoadedTable
+from fairness_core.data.reading.names import find_column
+from fairness_core.data.reading.raw import counted
+from fairness_core.errors import InputError
+from fairness_core.monitor.definition import Monitor, Period
+from fairness_core.monitor.history.tables import Batch
+from fairness_core.monitor.sources.arrival import Arrival, digest, row_hashes
+
+MAX_PERIODS = 2000
+_FREQUENCIES = {"day": "D", "week": "W-SUN", "month": "M"}
+_WITH_OFFSET = r"\d:\d\d.*(?:Z|[+-]\d\d(?::?\d\d)?)$"
+
+
+def period_arrivals(table: LoadedTable, monitor: Monitor, known: Mapping[str, Batch]) -> list[Arrival]:
+    frame, period = table.frame, monitor.period
+    column = find_column(frame, monitor.date_column or "")
+    days = _days(frame[column], monitor.time_zone)
+    # A mistyped year would otherwise be the latest batch for ever. A day's grace allows for other time zones.
+    tomorrow = pd.Timestamp(datetime.now(ZoneInfo(monitor.time_zone)).date()) + pd.Timedelta(days=1)
+    days, notices = days.where(days <= tomorrow), table.notices
+    if days.isna().all():
+        raise InputError(
+            f"Every date in '{column}' is blank or in the future.", "Choose the column of decision dates."
+        )
+    if undated := int(days.isna().sum()):
+        text = (
+            f"In no batch: {counted(undated, 'row')} of the source, whose {column} is blank or in the future."
+        )
+        notices = [*notices, Notice("warning", text)]
+    periods = days.dt.to_period(_FREQUENCIES[period])
+    if monitor.since:
+        periods = periods.where(periods >= pd.Period(monitor.since, _FREQUENCIES[period]))
+    places = periods.groupby(periods).indices
+    if len(places) > MAX_PERIODS:
+        text = f"The dates in '{column}' make {len(places):,} batches, and the limit is {MAX_PERIODS:,}."
+        raise InputError(text, "Choose a longer period, or a later start.")
+    hashes, arrivals = row_hashes(frame), []
+    for rank, (each, rows) in enumerate(sorted(places.items())):
+        start = each.start_time.date()
+        key = f"{period} {start}"
+        # A source that keeps only recent rows cuts into its oldest period, and that is no correction.
+        if not rank and len(places) > 1 and key in known and len(rows) < known[key].facts["rows"]:
+            continue
+        part, facts = frame.take(rows).reset_index(drop=True), {"rows": len(rows)}
+        arrivals.append(
+            Arrival(key, _label(start, period), start, digest(hashes[rows]), part, facts, tuple(notices))
+        )
+    return arrivals
+
+
+def _days(column: pd.Series, zone: str) -> pd.Series:
+    """A time with an offset falls on its day in the monitor's zone."""
+    if column.dtype.kind == "M" and isinstance(column.dtype, pd.DatetimeTZDtype):
+        return column.dt.tz_convert(zone).dt.tz_localize(None).dt.normalize()
+    codes, values = pd.factorize(column)
+    text = pd.Series(values).astype("str").str.strip().str.removesuffix(".0")
+    has_offset = text.str.contains(_WITH_OFFSET)
+    days = pd.to_datetime(text.str[:10].where(text.str.len() > 4), format="ISO8601", errors="coerce")
+    if has_offset.any():
+        moments = pd.to_datetime(text.where(has_offset), format="ISO8601", errors="coerce", utc=True)
+        days = days.where(~has_offset, moments.dt.tz_convert(zone).dt.tz_localize(None).dt.normalize())
+    if (wrong := days.isna() & (text != "")).any():
+        text = f"Column '{column.name}' holds '{text[wrong].iloc[0]}', which is not a date."
+        raise InputError(text, "Choose a column of dates, written as 2026-03-02.")
+    return days.reindex(codes).reset_index(drop=True)
+
+
+def _label(start: date, period: Period) -> str:
+    day = f"{start.day} {start:%b %Y}"
+    return {"day": day, "week": f"Week of {day}", "month": f"{start:%B %Y}"}[period]

@@ -1,0 +1,1 @@
+"""What the Monitor page and the command show, as blocks."""
