@@ -1,5 +1,6 @@
 """The principal reasons for each adverse decision, and how often each group is given each."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -91,8 +92,7 @@ def reason_codes(study: Study) -> pd.DataFrame:
 
 def wording(subject: Subject) -> dict[str, str]:
     """Each feature's reason: the user's words, or else its name as a phrase."""
-    phrases = {name: str(name).replace("_", " ").strip() or str(name) for name in subject.features}
-    words = {name: phrase[0].upper() + phrase[1:] for name, phrase in phrases.items()}
+    words = {name: _phrase(name) for name in subject.features}
     problems = Problems()
     for name, text in subject.study.spec.reason_wording.items():
         with problems.gather():
@@ -102,11 +102,23 @@ def wording(subject: Subject) -> dict[str, str]:
     return words
 
 
+def _phrase(name: str) -> str:
+    """debt_to_income, DebtToIncome and Debt_To_Income all read "Debt to income". Capitals such as LTV stay."""
+    first, *others = re.sub(r"_|(?<=[a-z]{2})(?=[A-Z])", " ", name).split() or [name or " "]
+    return " ".join(
+        [
+            first[0].upper() + first[1:],
+            *(word.lower() if word.istitle() and len(word) > 1 else word for word in others),
+        ]
+    )
+
+
 def _adverse(subject: Subject, rows: Dataset) -> np.ndarray:
     """A referral is not adverse. With no decisions, an amount is when it is worse than the background's mean."""
     sign = subject.described["sign"]
     if not sign:
-        raise NotApplicable("It needs to be told whether a higher amount, or the class, is favourable.")
+        outcome = "a higher amount" if subject.label is None else f"being given {subject.label}"
+        raise NotApplicable(f"It needs to be told whether {outcome} is favourable.")
     if (adverse := subject.adverse(rows)) is not None:
         return adverse if rows.referred is None else adverse & ~rows.referred
     return sign * (subject.game.scores(subject.inputs(rows)) - explained(subject).explainer.base) < 0

@@ -3,7 +3,7 @@
 import argparse
 
 from fairness_core.cli.flags import add_audit_options, options_from
-from fairness_core.errors import InputError, Problems
+from fairness_core.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,8 +17,9 @@ def run(arguments: argparse.Namespace) -> int:
     from fairness_core.api import prepare
     from fairness_core.blocks import Section, Text
     from fairness_core.cli import terminal
+    from fairness_core.data.reading import Source
     from fairness_core.engine.auditor import Auditor
-    from fairness_core.report.export import check_destination, write_whole
+    from fairness_core.report.export import check_destinations, write_whole
     from fairness_core.report.writers import csv_bytes
 
     options = options_from(arguments)
@@ -26,11 +27,8 @@ def run(arguments: argparse.Namespace) -> int:
     spec, inputs = prepare(**{**options, "output": options.get("output") or ()})
     if [path.suffix.lower() for path in spec.output] != [".csv"]:
         raise InputError("The reason codes need one file to go in.", "Name a .csv file.", "output")
-    problems = Problems()
-    check_destination(
-        spec.output[0], [path for path in (spec.data, spec.train, spec.attributes) if path], problems
-    )
-    problems.raise_any()
+    files = [item.path for _, item in inputs.by_role() if isinstance(item, Source)]
+    check_destinations(spec.output, files, [".csv"])
     with terminal.progress() as progress:
         table = reason_codes(replace(Auditor(inputs).study(spec), progress=progress))
     write_whole(spec.output[0], csv_bytes(table))

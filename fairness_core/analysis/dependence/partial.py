@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairness_core.analysis.explain.bands import OTHER, banded, shown
+from fairness_core.analysis.explain.bands import OTHER, banded, speller
 from fairness_core.analysis.explain.sampling import (
     FEWEST_ROWS,
     largest_groups,
@@ -27,33 +27,39 @@ def partial_dependence(subject: Subject, features: list[str]) -> dict[str, Any]:
     study = subject.study
     rows = sampled(study.dataset, rows_affordable(study, ROWS), study.spec.seed)
     inputs, weights = subject.inputs(rows), weights_of(rows)
+
+    def by_group(scores: np.ndarray) -> dict[str, dict[str, np.ndarray]]:
+        return {
+            attribute.name: {
+                attribute.groups[group]: np.average(scores, -1, weights * membership(attribute, group))
+                for group in largest_groups(attribute)
+            }
+            for attribute in rows.attributes
+        }
+
     curves = []
     for name in features:
         study.progress(0, f"Varying {name}")
         if not len(grid := _grid(inputs[name], CURVE_POINTS)):
             continue
         scores = _scores(subject, inputs, grid.to_frame())
-        groups = {
-            attribute.name: {
-                attribute.groups[group]: np.average(scores, 1, weights * membership(attribute, group))
-                for group in largest_groups(attribute)
-            }
-            for attribute in rows.attributes
-        }
-        is_numeric = grid.dtype.kind in "iuf"
-        values = grid.to_numpy(dtype=float) if is_numeric else [*map(shown, grid)]
+        groups = by_group(scores)
+        # A line between the two values of a flag would suggest others in between.
+        is_numeric = grid.dtype.kind in "iuf" and len(grid) > 2
+        values = grid.to_numpy(dtype=float) if is_numeric else [*map(speller(grid), grid)]
         everyone = np.average(scores, 1, weights)
         curves.append({"feature": name, "values": values, "everyone": everyone, "groups": groups})
     surface = None
     if len(curves) == 2:
         across, down = (_grid(inputs[name], SURFACE_POINTS) for name in features)
         scores = _scores(subject, inputs, down.to_frame().merge(across.to_frame(), how="cross"))
-        means = np.average(scores, 1, weights).reshape(len(down), len(across))
+        scores = scores.reshape(len(down), len(across), -1)
         surface = {
             "features": features,
-            "x": [*map(shown, across)],
-            "y": [*map(shown, down)],
-            "scores": means,
+            "x": [*map(speller(across), across)],
+            "y": [*map(speller(down), down)],
+            "scores": np.average(scores, -1, weights),
+            "groups": by_group(scores),
         }
     return {"rows": len(rows), "curves": curves, "surface": surface}
 

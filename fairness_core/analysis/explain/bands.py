@@ -1,6 +1,8 @@
 """A feature's values in a few named bands, none so small that it points to a person."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -30,7 +32,7 @@ def numbers_of(column: pd.Series) -> np.ndarray | None:
     return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
-def shown(value: object) -> str:
+def shown(value: object, may_be_year: bool = False) -> str:
     """One cell as a person reads it."""
     if pd.isna(value):
         return BLANK
@@ -39,10 +41,19 @@ def shown(value: object) -> str:
     if isinstance(value, bool) or not isinstance(value, int | float | np.number):
         return spelling(value)
     number = float(value)
-    # Up to there a number may be a year.
-    is_large = abs(number) > 2100
+    is_large = abs(number) >= 1000 and not may_be_year
     text = f"{number:,.0f}" if is_large else np.format_float_positional(number, 4, True, False, "-")
     return text.replace("-", "−")
+
+
+def speller(column: pd.Series) -> Callable[[object], str]:
+    """`shown` for this column's values. Years get no thousands separator."""
+    numbers = numbers_of(column)
+    return partial(shown, may_be_year=numbers is not None and _are_years(numbers))
+
+
+def _are_years(numbers: np.ndarray) -> bool:
+    return not ((numbers < 1800) | (numbers > 2100)).any()
 
 
 def categories(column: pd.Series, most: int, fewest: int = 1) -> Bands:
@@ -83,11 +94,11 @@ def _ranges(numbers: np.ndarray, most: int) -> Bands:
         if min(start - starts[-1], len(known) - start) >= fewest:
             cuts.append(cut)
             starts.append(start)
-    edges = [shown(cut) for cut in cuts]
+    edges = [shown(cut, _are_years(known)) for cut in cuts]
     names = (
         [f"<{edges[0]}", *(f"{a} to <{b}" for a, b in pairwise(edges)), f"{edges[-1]}+"] if cuts else ["Any"]
     )
     for band, (start, stop) in enumerate(pairwise([*starts, len(known)])):
         if known[start] == known[stop - 1] and stop - start >= FEWEST_ROWS:
-            names[band] = shown(known[start])
+            names[band] = shown(known[start], _are_years(known))
     return Bands(np.where(np.isnan(numbers), -1, np.searchsorted(cuts, numbers, side="right")), names, True)

@@ -75,6 +75,9 @@ def reference_pairs(study: Study) -> list[Pair]:
 def populations(subject: Subject, rows: Dataset) -> dict[str, np.ndarray]:
     """Everyone, and the rows that each primary metric is a share of."""
     found = {EVERYONE: np.ones(len(rows), dtype=bool)}
+    if rows.task == "uplift":
+        # Its metrics count each effect only for those who are selected.
+        return found | {"decided_positive": np.asarray(rows.decision == 1)}
     for metric in subject.study.criteria.primary:
         denominators = [metric.denominator] if isinstance(metric, Rate) else []
         for within in metric.denominators if isinstance(metric, Formula) else denominators:

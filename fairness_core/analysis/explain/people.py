@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairness_core.analysis.explain.bands import numbers_of, shown
+from fairness_core.analysis.explain.bands import numbers_of, speller
 from fairness_core.analysis.explain.sampling import sampled
 from fairness_core.analysis.explain.subject import Subject
 from fairness_core.analysis.explain.values import explained
@@ -65,7 +65,8 @@ def matching(subject: Subject, rows: Dataset, name: str) -> np.ndarray | None:
 
 def waterfall(subject: Subject, index: int, edits: dict[str, Any] | None = None) -> dict[str, Any]:
     """One row's score from the base up, after any edits to its inputs."""
-    row, explainer = subject.study.dataset.take(np.array([index])), explained(subject).explainer
+    row, sample = subject.study.dataset.take(np.array([index])), explained(subject)
+    explainer = sample.explainer
     inputs = _edited(subject, subject.inputs(row), edits or {})
     values = explainer.values(inputs)[0]
     return {
@@ -74,7 +75,7 @@ def waterfall(subject: Subject, index: int, edits: dict[str, Any] | None = None)
         "base": explainer.base,
         "score": float(subject.game.scores(inputs)[0]),
         "features": subject.features,
-        "inputs": [shown(inputs[name].iloc[0]) for name in subject.features],
+        "inputs": [speller(sample.inputs[name])(inputs[name].iloc[0]) for name in subject.features],
         "values": values,
     }
 
@@ -105,7 +106,7 @@ def similar(subject: Subject, index: int, attribute: str) -> dict[str, Any]:
             **identity(subject, person),
             "score": float(subject.game.scores(values)[0]),
             "distance": apart,
-            "inputs": [shown(values[name].iloc[0]) for name in sample.ranked],
+            "inputs": [speller(sample.inputs[name])(values[name].iloc[0]) for name in sample.ranked],
         }
         for person, values, apart in [
             (row, own, 0.0),

@@ -8,6 +8,7 @@ from fairness_core.analysis.explain.sampling import sampled, weights_of
 from fairness_core.analysis.findings import Findings
 from fairness_core.analysis.proxies.phi_k import binned, phi_k
 from fairness_core.analysis.proxies.together import revealed
+from fairness_core.analysis.statistics.columns import ordinary_columns, read_column
 from fairness_core.analysis.study import Study
 from fairness_core.data.dataset import Dataset
 from fairness_core.data.groups import Attribute
@@ -29,6 +30,8 @@ def run(study: Study) -> Findings:
     rows = sampled(
         study.dataset, min(MOST_ROWS, max(MOST_CELLS // max(len(names), 1), PREDICTED_ROWS)), spec.seed
     )
+    bands = _score_bands(study, rows)
+    names = [name for name in names if name not in bands]
     inputs = rows.frame[names].take(rows.positions)
     identifiers = [name for name in names if _is_identifier(inputs[name])]
     codes = {
@@ -56,12 +59,21 @@ def run(study: Study) -> Findings:
         "predicted_rows": len(fewer),
         "predicted_features": min(len(codes), PREDICTED_FEATURES),
         "identifiers": identifiers,
+        "score_bands": bands,
         "of_model": study.scorer is not None,
         "protected_inputs": [name for name in names if name in study.protected_columns],
         **_usefulness(codes, rows),
     }
     predicted = pd.DataFrame(guesses, columns=["attribute", "group", "share", "auc"])
     return Findings({"proxies": table, "attribute_prediction": predicted}, details)
+
+
+def _score_bands(study: Study, rows: Dataset) -> list[str]:
+    """Columns that hold the score again, as Low, Medium and High, say. A model's own inputs never count."""
+    if study.scorer or rows.score is None:
+        return []
+    ordinary = {column.name for column in ordinary_columns(study, rows)}
+    return [name for name in study.features if name not in ordinary and read_column(rows, name, study.spec)]
 
 
 def _whole(dataset: Dataset, name: str) -> pd.Series:

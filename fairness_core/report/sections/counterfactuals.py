@@ -7,7 +7,7 @@ from fairness_core.engine.result import AuditResult
 from fairness_core.errors import listed
 from fairness_core.report.phrases import group_name
 from fairness_core.report.sections.explain.person import row_name
-from fairness_core.report.sections.explain.words import at_risk, change, decision_words, sample_of
+from fairness_core.report.sections.explain.words import adverse_meaning, change, decision_words, sample_of
 
 _MOST_ROWS = 12
 
@@ -27,7 +27,7 @@ def sections(result: AuditResult) -> list[Section]:
         ["flipped", "size"], ascending=False, kind="stable"
     )
     blocks: list[Block] = [Text(_finding(result, table.to_dict("records")[0]), "finding")]
-    blocks += at_risk(details["score"])
+    blocks += adverse_meaning(details["score"])
     blocks += [Notice("info", caveat)] if details["unread"] else []
     score, shares = details["score"]["name"], _shares(result)
     for attribute, own in table.groupby("attribute", sort=False):

@@ -22,7 +22,7 @@ from fairness_core.blocks import (
     formatted,
 )
 from fairness_core.engine.result import AuditResult
-from fairness_core.report.phrases import in_sentence
+from fairness_core.report.phrases import group_name, in_sentence
 from fairness_core.report.sections.explain.words import numbers, pair_names, performance_metric, sample_of
 
 
@@ -73,9 +73,13 @@ def _shuffled(result: AuditResult, start: Mapping[str, Any], rows: pd.DataFrame)
     assert metric is not None
     name = in_sentence(metric.title)
     name += f" for {start['class']}" if start.get("class") else ""
+    rules = [Band("x", 0, 0)]
     if start["measure"] == "gap":
         gap = "the gap in {} between {} and {}".format(name, *pair_names(start))
         title, label = f"Importance for {gap}", "How much shuffling it narrows the gap"
+        if top["importance"] > 1.05 * (whole := abs(start["value"])):
+            label = "How much shuffling it narrows or reverses the gap"
+            rules.append(Band("x", whole, whole, "No gap left; past this, it reverses"))
         after = start["value"] + top["importance"] * (1 if start["value"] < 0 else -1)
         moved = " to ".join(Number(value, metric.gap_style).text for value in (start["value"], after))
         sentence = f"Shuffling {top['feature']} does most to {gap}, which goes from {moved}."
@@ -89,7 +93,7 @@ def _shuffled(result: AuditResult, start: Mapping[str, Any], rows: pd.DataFrame)
     shown = shown.sort_values("importance", ascending=False, kind="stable")
     spread = shown["smallest"].to_numpy(), shown["largest"].to_numpy()
     bars = Bars(list(shown["feature"]), shown["importance"].to_numpy(), interval=spread)
-    chart = Chart(title, Axis(label, metric.gap_style), Axis(), [Band("x", 0, 0), bars])
+    chart = Chart(title, Axis(label, metric.gap_style), Axis(), [*rules, bars])
     return sentence if top["importance"] > 0 else otherwise, chart
 
 
@@ -103,7 +107,10 @@ def partial(result: AuditResult, attribute: str) -> list[Block]:
         value if isinstance(value, str) else f"{value:,.10g}".replace("-", "−") for value in first["values"]
     ]
     means = numbers(first["everyone"])
-    low, high = (f"{formatted(means[i], 'number')} at {values[i]}" for i in (means.argmin(), means.argmax()))
+    low, high = (
+        f"{formatted(means[i], 'number')} (with {first['feature']} {values[i]})"
+        for i in (means.argmin(), means.argmax())
+    )
     finding = (
         f"If everyone had the same {first['feature']}, the mean {score} would range from {low} to {high}."
     )
@@ -112,17 +119,31 @@ def partial(result: AuditResult, attribute: str) -> list[Block]:
         *(_curve(result, curve, attribute) for curve in found["curves"]),
     ]
     if surface := found["surface"]:
-        across, down = surface["features"]
-        grid = Grid(surface["x"], surface["y"][::-1], numbers(surface["scores"])[::-1], f"Mean {score}")
-        blocks.append(
-            Chart(f"Mean {score} by {across} and {down} together", Axis(across), Axis(down), [grid])
-        )
+        blocks += _surfaces(result, surface, attribute)
     method = (
         f"For {sample_of(found['rows'], result)}, the feature is set to each value in turn, from its 5th to its 95th "
         "percentile, and the scores are averaged. A gap that remains between the groups' lines comes from the "
         "other features."
     )
     return [*blocks, Details("Method", [Text(method)])]
+
+
+def _surfaces(result: AuditResult, surface: Mapping[str, Any], attribute: str) -> list[Chart]:
+    """Everyone's and, if the two features were asked for, each group's on the same scale."""
+    (across, down), score = surface["features"], result.details["dependence"]["score"]["name"]
+    groups = surface.get("groups", {}).get(attribute, {}) if result.spec.dependence else {}
+    parts = {"": surface["scores"], **{f": {group_name(attribute, name)}": z for name, z in groups.items()}}
+    every = numbers(list(parts.values()))
+    limits = (every.min(), every.max()) if groups else None
+    return [
+        Chart(
+            f"Mean {score} by {across} and {down} together{who}",
+            Axis(across),
+            Axis(down),
+            [Grid(surface["x"], surface["y"][::-1], z[::-1], "Mean", limits=limits)],
+        )
+        for who, z in zip(parts, every, strict=True)
+    ]
 
 
 def _curve(result: AuditResult, curve: Mapping[str, Any], attribute: str) -> Chart:

@@ -45,7 +45,9 @@ def sections(result: AuditResult) -> list[Section]:
         f"{_gap(result, lead, 'gap_before')} to {_gap(result, lead, 'gap_after')}"
     )
     finding += "" if before.text == "n/a" else f", and {in_sentence(title)} from {before} to {after}"
-    blocks: list[Block] = [Text(f"{finding}. Advice: {lead['advice']}.", "finding")]
+    blocks: list[Block] = [
+        Text(f"{finding}. Advice: {lead['advice']}{_because(lead, details['negligible'])}.", "finding")
+    ]
     if details["is_default"]:
         blocks.append(
             Text("The model reads no protected attribute, so the feature behind most of the gap was tried.")
@@ -77,6 +79,18 @@ def sections(result: AuditResult) -> list[Section]:
     return [Section("leave_one_out", "Leaving a feature out", blocks)]
 
 
+def _because(row: Mapping[str, Any], negligible: float) -> str:
+    if row["advice"] != "examine further":
+        return ""
+    if row["fairness"] == "no clear change":
+        return ", as the change in the gap could be chance"
+    if Number(row["performance_change"]).text == "n/a":
+        return ", as the effect on performance cannot be measured"
+    if row["fairness"] == "improves":
+        return f", as the narrower gap costs over {negligible:.0%} of the performance"
+    return ", as performance gains while the gap widens"
+
+
 def _gap(result: AuditResult, row: Mapping[str, Any], key: str, prefix: str = "") -> Number:
     return gap_number(result.metrics[row[f"{prefix}metric"]], row[f"{prefix}form"], row[key])
 
@@ -105,11 +119,11 @@ def _table(result: AuditResult, rows: list[dict[str, Any]], title: str, style: S
         for row in rows
     ]
     moved = [
-        f"Without {row['feature']}, the widest by {row['attribute']} becomes {after}, at "
-        f"{_gap(result, row, 'widest_after_value', 'widest_after_')}."
+        f"{after} ({_gap(result, row, 'widest_after_value', 'widest_after_')}, without {row['feature']})"
         for row in rows
         if (after := _between(result, row, "widest_after_")) != _between(result, row)
     ]
+    caption = f"After a refit, another gap is its attribute's widest: {'; '.join(moved)}." if moved else ""
     columns = [
         "Left out",
         "Widest gap",
@@ -119,7 +133,7 @@ def _table(result: AuditResult, rows: list[dict[str, Any]], title: str, style: S
         f"Change in {in_sentence(title)}",
         "Advice",
     ]
-    return Table("With and without each feature", columns, cells, " ".join(moved))
+    return Table("With and without each feature", columns, cells, caption)
 
 
 def _is_plain(result: AuditResult) -> bool:

@@ -138,4 +138,6 @@ def _method(result: AuditResult) -> Details:
     )
     if details["identifiers"]:
         text += f" Left out as IDs or free text: {listed(details['identifiers'], quote=False)}."
+    if bands := details.get("score_bands"):
+        text += f" Left out as bands of the score itself: {listed(bands, quote=False)}."
     return Details("Method", [Text(text)])

@@ -15,7 +15,7 @@ from fairness_core.blocks import (
 )
 from fairness_core.engine.result import AuditResult
 from fairness_core.report.phrases import group_name
-from fairness_core.report.sections.explain.words import at_risk, capital
+from fairness_core.report.sections.explain.words import adverse_meaning, capital
 
 _MOST_GROUPS = 6
 _MOST_DOTS = 20
@@ -53,7 +53,7 @@ def blocks(result: AuditResult, attribute: str) -> list[Block]:
         reasons += [reason] * (reason not in reasons)
         subject = "It is also" if reason == reasons[0] else f"“{reason}” is"
         finding += f" {subject} the most uneven: {most} and {least}."
-    found: list[Block] = [Text(finding, "finding"), *at_risk(details["score"])]
+    found: list[Block] = [Text(finding, "finding"), *adverse_meaning(details["score"])]
     if details["protected"]:
         share = formatted(details["protected"], "percent")
         found.append(Notice("warning", f"A protected attribute is among the reasons for {share} of {cases}."))

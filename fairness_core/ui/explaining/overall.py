@@ -2,9 +2,9 @@
 
 import streamlit as st
 
+from fairness_core.analysis.explain.subject import Subject
 from fairness_core.report.outline import sections
 from fairness_core.report.sections.explain import causes, drivers
-from fairness_core.report.sections.explain.words import pair_names
 from fairness_core.ui.controls import Controls
 from fairness_core.ui.draw import draw
 from fairness_core.ui.explaining.choices import attributes, choose, ran
@@ -34,6 +34,10 @@ def settings(page: Page) -> None:
             controls.number("explain_features", whole=True, min_value=1, max_value=30)
         if classes:
             controls.one("explain_class", classes, placeholder="The class with the widest gap")
+    if page.auditor and page.spec.task == "uplift":
+        is_rejection = Subject.of(page.auditor.study(page.spec)).is_rejection
+        given, other = ("rejection", "acquisition")[:: 1 if is_rejection else -1]
+        st.caption(f"This is the {given} model. To explain the {other} model, upload that on the Data page.")
 
 
 def gap(page: Page) -> None:
@@ -42,7 +46,7 @@ def gap(page: Page) -> None:
     details = result.details["explain"]
     draw(drivers.warnings(result))
     pairs = {
-        "{}: {} against {}".format(pair["attribute"], *pair_names(pair)): pair
+        "{attribute}: {group} against {reference}".format(**pair): pair
         for pair in [*details["leads"], *details["gaps"]]
     }
     if not pairs:

@@ -14,7 +14,7 @@ from fairness_core.engine.result import AuditResult
 from fairness_core.errors import InputError, NotApplicable
 from fairness_core.report.sections.explain import drivers
 from fairness_core.report.sections.explain import person as blocks
-from fairness_core.report.sections.explain.words import at_risk, decision_words
+from fairness_core.report.sections.explain.words import adverse_meaning, decision_words
 from fairness_core.ui.draw import draw, draw_error, plain
 from fairness_core.ui.explaining.choices import attributes, choose, ran
 from fairness_core.ui.page import Page
@@ -33,7 +33,7 @@ def person(page: Page) -> None:
         st.info("Choosing another row needs the data and the model, which a saved audit does not hold.")
         return
     subject = Subject.of(page.auditor.study(page.spec))
-    draw([*drivers.warnings(result), *at_risk(subject.described)])
+    draw([*drivers.warnings(result), *adverse_meaning(subject.described)])
     try:
         index = _picked(page, result, subject)
     except InputError as error:
@@ -80,7 +80,7 @@ def _picked(page: Page, result: AuditResult, subject: Subject) -> int | None:
     }
     if label := subject.label:
         missed, given = f"Not given {label}", f"Given {label}"
-        named = [f"{missed}, but it was right", f"{given}, but it was wrong", missed, given]
+        named = [f"{missed}, but actually {label}", f"{given}, but actually not", missed, given]
         is_turned = result.spec.positive_is == "unfavourable"
         titles = dict(zip(titles, [named[place ^ is_turned] for place in range(4)], strict=True))
     probe = dataset.take(np.arange(1))
@@ -88,7 +88,7 @@ def _picked(page: Page, result: AuditResult, subject: Subject) -> int | None:
         name: title for name, title in titles.items() if people.matching(subject, probe, name) is not None
     }
     titles |= {_BY_POSITION: "By row number", _BY_ID: "By ID"}
-    left, middle, right = st.columns(3)
+    left, middle, right = st.columns([5, 3, 2.4])
     with left:
         way = choose(page, "Find a row", "explain row by", list(titles), titles.__getitem__)
     if way == _BY_POSITION:
@@ -119,7 +119,7 @@ def _picked(page: Page, result: AuditResult, subject: Subject) -> int | None:
     if not len(found):
         st.info("No row matches.")
         return None
-    return int(found[_counter(right, f"Which of the {len(found):,}", len(found), f"{way} {chosen}")])
+    return int(found[_counter(right, f"Match, of {len(found):,}", len(found), f"{way} {chosen}")])
 
 
 def _counter(place: Any, label: str, last: int, key: str) -> int:

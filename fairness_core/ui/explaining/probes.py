@@ -19,9 +19,14 @@ from fairness_core.ui.links import link_to
 from fairness_core.ui.page import Page, draw_sections
 
 _MOST_WORDINGS = 60
+_DIRECTIONS = {"favourable": "Favourable", "unfavourable": "Unfavourable"}
 
 
 def reasons(page: Page) -> None:
+    if page.auditor and page.spec.task in ("multiclass", "regression"):
+        label = Subject.of(page.auditor.study(page.spec)).label
+        question = "For the person, a higher amount is" if label is None else f"For the person, {label} is"
+        Controls(page.workspace).answer("positive_is", _DIRECTIONS, label=question, horizontal=True)
     if not (result := ran(page, "reasons")):
         return
     finding = st.container()
@@ -48,7 +53,7 @@ def reasons(page: Page) -> None:
 
     key = f"reason codes {spec.model_dump_json()}"
     if st.session_state.get("reasons asked for") != key:
-        label = "Work out the reasons for every adverse decision"
+        label = "Work out the reasons for every adverse decision, to download"
         st.button(label, on_click=st.session_state.update, args=({"reasons asked for": key},))
         return
     content = page.compute(key, work, "Working out the reasons")
@@ -61,7 +66,7 @@ def leave_one_out(page: Page) -> None:
     content = st.container()
     if not page.saved:
         controls = Controls(page.workspace)
-        controls.many("leave_out", model_inputs(page), max_selections=20)
+        controls.many("leave_out", model_inputs(page), max_selections=20, placeholder="Choose others to try")
         if page.auditor and Subject.of(study := page.auditor.study(page.spec)).is_rejection:
             train = study.training()
             columns = (train or study.dataset).frame.columns

@@ -77,3 +77,10 @@ def test_weights_equal_repeated_rows():
     assert strengths(frame, weight="weight")["tenure"] == pytest.approx(
         strengths(repeated)["tenure"], abs=2e-3
     )
+
+
+def test_a_banding_of_the_audited_score_is_not_offered_as_a_proxy():
+    frame = ROWS.drop(columns="grade").assign(band=np.where(ROWS.merit > 8, "High", "Low"))
+    found = proxies.run(study_of(frame, score="merit", threshold=7))
+    assert found.details["score_bands"] == ["band"]
+    assert {"housing", "band"} & set(found.tables["proxies"].feature) == {"housing"}

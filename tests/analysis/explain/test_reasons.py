@@ -7,6 +7,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from fairness_core.analysis import reasons
+from fairness_core.analysis.explain.subject import Subject
 from fairness_core.cli.main import main
 from fairness_core.errors import InputError
 from tests.analysis.explain.kit import FEATURES, ROWS, Rule, pipeline, study_of
@@ -76,3 +77,9 @@ def test_the_command_writes_a_safe_csv_and_never_over_the_data(tmp_path):
     table = pd.read_csv(output, dtype=str)
     assert table["id"].tolist() == [f"00{n}" for n in np.flatnonzero(model.predict(ROWS[FEATURES]) == 0)]
     assert "'=1+1" in set(table["reason_1"]) and len(pd.read_csv(data)) == len(ROWS)
+
+
+def test_names_become_phrases_whatever_their_style():
+    names = {"CoapplicantIncome": "Coapplicant income", "Loan_Term": "Loan term", "max_LTV": "Max LTV"}
+    frame = ROWS.assign(**dict.fromkeys(names, ROWS.debt))
+    assert reasons.wording(Subject.of(study_of(frame, model=Rule(lambda f: 1 - f.max_LTV, *names)))) == names

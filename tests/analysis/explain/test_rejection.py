@@ -86,3 +86,4 @@ def test_every_analysis_reaches_the_report(tmp_path):
     result.save(tmp_path / "audit.md")
     text = (tmp_path / "audit.md").read_text()
     assert "AUC of the rejection model suffers most" in text and "someone is at risk" in text
+    assert "Among people who were selected" in text

@@ -106,3 +106,13 @@ def test_a_few_rows_are_explained_without_a_summary_of_anyone():
         ROWS.head(8), **{**ROLES, "target": None}, model=pipeline(LogisticRegression()), only=ANALYSES
     )
     assert result.root_causes.empty and "What drives the score" in drawn(result.result.for_export())
+
+
+def test_two_chosen_features_are_varied_together_for_each_group():
+    model = Rule(lambda f: f.debt * f.late / 20 + f.tenure.abs() / 50, "debt", "late", "tenure")
+    result = audit(ROWS, **ROLES, model=model, only=["dependence"], dependence=["debt", "late"]).result
+    surface = result.details["dependence"]["partial"]["surface"]
+    for group, rows in ROWS.groupby("sex"):
+        corner = model.formula(rows.assign(debt=float(surface["x"][-1]), late=float(surface["y"][-1])))
+        assert surface["groups"]["sex"][group][-1][-1] == pytest.approx(corner.mean())
+        assert f"together: {group}" in drawn(result)

@@ -1,7 +1,8 @@
 """Explanations: the gap's causes, what drives the score, and one waterfall."""
 
-from fairness_core.blocks import Block, Section, Text
+from fairness_core.blocks import Block, Details, Section, Text
 from fairness_core.engine.result import AuditResult
+from fairness_core.report.finding import attribute_status
 from fairness_core.report.sections.explain import causes, drivers, person
 
 # Each attribute's causes take most of a page, so later ones, and gaps that could be chance, get a sentence.
@@ -13,11 +14,15 @@ def sections(result: AuditResult) -> list[Section]:
     gaps: list[Block] = []
     for place, lead in enumerate(details["leads"]):
         total = causes.gaps(result, lead)[0]
-        gaps += [Text(f"By {lead['attribute']}", "heading")] if place else []
-        if not place or (place < _ATTRIBUTES_IN_FULL and causes.is_clear(result, total)):
-            gaps += causes.blocks(result, lead, distributions=1 if place else 2)
-        else:
-            gaps.append(Text(causes.sentence(result, total)))
+        if not place:
+            gaps += causes.blocks(result, lead, distributions=2)
+            continue
+        status, title = attribute_status(result, lead["attribute"]), f"By {lead['attribute']}"
+        gaps += [Text(title, "heading"), Text(f"{status.text}. {causes.sentence(result, total)}")]
+        if place < _ATTRIBUTES_IN_FULL and causes.is_clear(result, total):
+            more = causes.blocks(result, lead, distributions=1)[1:]
+            aside = Details(f"What drives the gap by {lead['attribute']}", more, appendix=True)
+            gaps += more if status.text.startswith("Outside") else [aside]
     feature = drivers.shown_features(result)[0]
     scores = drivers.blocks(result)
     if details["leads"]:

@@ -24,6 +24,7 @@ from fairness_core.errors import listed
 from fairness_core.report.sections.explain.words import (
     capital,
     change,
+    named_count,
     numbers,
     pair_names,
     population_words,
@@ -58,7 +59,7 @@ def blocks(result: AuditResult, pair: Mapping[str, Any], distributions: int = 3)
     found: list[Block] = [Text(sentence(result, totals[0]), "finding")]
     found += [Text(sentence(result, total)) for total in totals[1:]]
     parts = [ranked(result, pair, total["population"]).set_index("feature") for total in totals]
-    features = list(parts[0].index[: result.spec.explain_features])
+    features = list(parts[0].index[: named_count(result, len(parts[0]))])
     titles = ["Everyone", *(capital(population_words(result, t["population"])) for t in totals[1:])]
     score, (group, reference) = result.details["explain"]["score"]["name"], pair_names(pair)
     layers: list[Layer] = [Band("x", 0, 0)]
@@ -99,7 +100,9 @@ def distribution(result: AuditResult, feature: str, attribute: str) -> list[Bloc
                 Axis(feature),
                 Axis(share.label, "percent", (0, 1.1 * top)),
                 lines,
-                "The bands differ in width." if any(" to " in band for band in bands) else "",
+                "The bands differ in width, and the outer two are open-ended, so compare the groups, not the bands."
+                if any(" to " in band for band in bands)
+                else "",
             )
         ]
     return [
@@ -170,7 +173,7 @@ def _table(
     ]
     if others := len(parts[0]) - len(features):
         rest = [change(part["contribution"].drop(features).sum()) for part in parts]
-        rows.append([f"{others:,} other feature{'s' * (others > 1)}", *rest])
+        rows.append([f"{others:,} other features", *rest])
     rows.append(["Whole gap", *(change(total["value"], total["low"], total["high"]) for total in totals)])
     for side, name in enumerate(pair_names(pair)):
         rows.append([f"Rows explained: {name}", *(Number(total["rows"][side], "count") for total in totals)])

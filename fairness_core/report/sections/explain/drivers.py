@@ -21,6 +21,7 @@ from fairness_core.errors import listed
 from fairness_core.report.sections.explain.words import numbers, sample_of
 
 _TURNS = 4
+_FEW_VALUES = 6
 _METHODS = {
     "Additive": "Inside, the model adds one term for each feature, and the values come from those terms.",
     "Ensemble": "The values come from the model's own trees.",
@@ -88,7 +89,9 @@ def dependence(result: AuditResult, feature: str, attribute: str) -> list[Block]
     )
     colours = {name: result.colour(attribute, name) for name in summary["groups"]}
     layers: list[Layer]
-    if (dots := result.individual.get("shap_dots")) and dots["numbers"][feature] is not None:
+    dots = result.individual.get("shap_dots")
+    # With few values, the dots would stand in columns and hide one another.
+    if dots and len(set(dots["numbers"][feature] or ())) > _FEW_VALUES:
         x, y = numbers(dots["numbers"][feature]), numbers(dots["values"][feature])
         groups = np.array(dots["groups"][attribute], dtype=object)
         # The groups take turns, or the last one drawn would hide the others.
@@ -105,12 +108,13 @@ def dependence(result: AuditResult, feature: str, attribute: str) -> list[Block]
                 Axis(feature),
                 effect,
                 [Band("y", 0, 0), *layers],
-                f"Each dot is one of {len(x):,} explained rows.",
+                f"Each dot is one of {np.isfinite(x).sum():,} explained rows."
+                + " Blanks are left out." * bool(np.isnan(x).any()),
             )
         ]
     bands, means = summary["bands"], {name: numbers(values) for name, values in summary["groups"].items()}
     caption = "Each mark is the mean SHAP value of at least five rows."
-    if summary["is_ordered"]:
+    if summary["is_ordered"] and len(bands) > 3:
         layers = [Line(bands, means[name], name, colour, markers=True) for name, colour in colours.items()]
         return [Chart(title, Axis(feature), effect, [Band("y", 0, 0), *layers], caption)]
     layers = [Points(means[name], bands, name, colour) for name, colour in colours.items()]

@@ -27,6 +27,7 @@ from fairness_core.report.sections.explain.words import (
     capital,
     change,
     decision_words,
+    named_count,
     numbers,
     pair_names,
     pushes,
@@ -43,21 +44,21 @@ def waterfall(
     """`row` is a real one, or the mean of a group."""
     score, values, is_real = result.details["explain"]["score"]["name"], numbers(row["values"]), "row" in row
     order = np.argsort(-np.abs(values), kind="stable")
-    top, rest = order[: result.spec.explain_features], order[result.spec.explain_features :]
+    top, rest = np.split(order, [named_count(result, len(order))])
     names = [f"{row['features'][i]} = {row['inputs'][i]}" if is_real else row["features"][i] for i in top]
     steps = values[top]
     if len(rest):
         names, steps = (
-            [*names, f"{len(rest):,} other feature{'s' * (len(rest) > 1)}"],
+            [*names, f"{len(rest):,} other features"],
             np.append(steps, values[rest].sum()),
         )
     starts = row["base"] + np.cumsum(steps) - steps
     base, end = formatted(row["base"], "number"), formatted(row["score"], "number")
+    steps, starts = np.append(steps, row["score"] - row["base"]), np.append(starts, row["base"])
     layers: list[Layer] = [
         Band("x", row["base"], row["base"], f"Background mean, {base}"),
-        Band("x", row["score"], row["score"], f"{'This row' if is_real else 'The group'}, {end}"),
         Bars(
-            names,
+            [*names, f"All together, to {end}"],
             steps,
             colour=pushes(steps, result.details["explain"]["score"]["sign"]),
             starts=starts,
@@ -89,7 +90,10 @@ def figures(
     """The row as it is or, if it was edited, as it would be."""
     score = result.details["explain"]["score"]["name"]
     found = [KeyFigure(f"Model's {score}", Number(row["score"]))]
-    for label, key in (("Model's decision", "model_decision"), ("Decision in the file", "decision")):
+    decisions = {"model_decision": "Model's decision"}
+    if result.spec.decision or row["decision"] != row["model_decision"]:
+        decisions["decision"] = "Decision in the file"
+    for key, label in decisions.items():
         found += [KeyFigure(label, decision_words(result, row[key]))] if row[key] else []
     if edited:
         moved = f"{change(edited['score'] - row['score'])} from {Number(row['score'])}"
@@ -114,7 +118,8 @@ def similar(result: AuditResult, found: Mapping[str, Any]) -> list[Block]:
     )
     rows.append(["Distance", "", *(Number(person["distance"]).text for person in people[1:])])
     for place, feature in enumerate(found["features"][: result.spec.explain_features]):
-        rows.append([feature, *(person["inputs"][place] for person in people)])
+        cells: list[Cell] = [feature, *(person["inputs"][place] for person in people)]
+        rows += [cells] * (cells != rows[0])
     searched = (
         "all" if found["searched"] == found["candidates"] else f"a sample of {found['searched']:,} of the"
     )

@@ -66,19 +66,31 @@ def performance_metric(result: AuditResult, name: str | None) -> Metric | None:
     return {**result.metrics, REJECTION_AUC.name: REJECTION_AUC}.get(name or "")
 
 
-def at_risk(score: Mapping[str, Any]) -> list[Block]:
-    """What stands in for an adverse decision, if the score is the rejection model's."""
-    text = (
-        "This is the rejection model, which selects no one. Its adverse decision is that someone is at risk: "
-        "they were selected, and it expects the treatment to make their rejection likelier."
-    )
-    return [Text(text, "caption")] if score.get("is_rejection") else []
+def adverse_meaning(score: Mapping[str, Any]) -> list[Block]:
+    """What counts as the adverse decision, where that is not plain."""
+    if score.get("is_rejection"):
+        text = (
+            "The rejection model selects no one. Its adverse decision is that someone is at risk: they were "
+            "selected, and it expects the treatment to make their rejection likelier."
+        )
+    elif score["class"] is not None and score["sign"]:
+        text = f"The adverse decision is {'not ' * (score['sign'] > 0)}being given {score['class']}."
+    else:
+        return []
+    return [Text(text, "caption")]
+
+
+def named_count(result: AuditResult, features: int) -> int:
+    """How many features are named before the rest are put together. One left over is named too."""
+    return features if features == result.spec.explain_features + 1 else result.spec.explain_features
 
 
 def population_words(result: AuditResult, population: str) -> str:
     """Completes "Among …"."""
     words, label = result.wording, result.details["explain"]["score"]["class"]
     is_positive = population in ("actual_positives", "decided_positive")
+    if result.spec.task == "uplift":
+        return f"{words.people} who were selected"
     if label is not None:
         verb = "whose actual class is" if population.startswith("actual") else "whose predicted class is"
         return f"{words.people} {verb} {'' if is_positive else 'not '}{label}"
