@@ -20,12 +20,14 @@ from fairness_core.spec.audit_spec import AuditSpec
 IGNORES = frozenset({"neutral_tolerance"})
 READS = frozenset({"only"})
 QUICK_TRAINING_ROWS = 100_000
+QUICK_TRAINING_CELLS = 4_000_000
 _FIRST_COLUMNS = ["attribute", "method", "needs_attribute", "performance", "gap", "verdict"]
 
 
 def run(study: Study) -> Findings:
     methods, thorough = methods_asked(study.spec)
     attributes, comparisons, trainer = attributes_to_mitigate(study), [], None
+    most = min(QUICK_TRAINING_ROWS, QUICK_TRAINING_CELLS // len(study.dataset.frame.columns))
     steps, done = len(attributes) * len(methods), 0
 
     def progress(fraction: float, text: str) -> None:
@@ -34,7 +36,7 @@ def run(study: Study) -> Findings:
     for name in attributes:
         goal = Goal.of(study, name)
         choosing, judging = goal.halves()
-        trainer = trainer or Trainer(study, judging, None if thorough else QUICK_TRAINING_ROWS)
+        trainer = trainer or Trainer(study, judging, None if thorough else most)
         comparison = Comparison(Fitting(goal, choosing, name, trainer, thorough, True, progress), judging)
         for method in methods:
             progress(0, f"{METHODS[method].title} by {name}")

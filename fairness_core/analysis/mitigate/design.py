@@ -14,6 +14,8 @@ from fairness_core.errors import Problems
 
 MOST_VALUES = 1000
 ROWS_PER_VALUE = 50
+# Enough rows to tell which columns matter most.
+RANKING_ROWS = 10_000
 QUANTILES = np.linspace(0.1, 0.9, 9)
 
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from fairness_core.analysis.mitigate.chance import stream
+from fairness_core.analysis.mitigate.chance import some_rows
 from fairness_core.analysis.mitigate.design import informative, is_amount
 from fairness_core.analysis.scorer import Scorer
 from fairness_core.analysis.study import Study
@@ -51,9 +51,7 @@ class Trainer:
             rows = rows.take(~repeated)
         if self.most and len(rows) > self.most:
             self.notes.append(f"The refits use a random {self.most:,} of the {len(rows):,} training rows.")
-            rows = rows.take(
-                np.sort(stream(self.study.spec.seed, "training").permutation(len(rows))[: self.most])
-            )
+            rows = some_rows(rows, self.most, self.study.spec.seed)
         if not len(rows):
             raise NotApplicable("It needs training rows other than the audited ones.")
         return rows

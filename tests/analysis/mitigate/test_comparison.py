@@ -52,7 +52,9 @@ def test_the_record_lists_every_candidate_and_each_method_has_a_frontier():
     text = render(Document("", "", sections(result.result, "mitigate")), ".md").decode()
     record = text.partition("Record of the search")[2].lower()
     assert all(f"| {multiple:.0%} |" in record for multiple in MULTIPLES)
-    assert all(own in record for own in tried["setting"] if "shift; best" not in own)
+    others = tried[~tried["setting"].str.contains("shift; best")]
+    assert all(own in record for own in others.drop_duplicates(["method", "performance", "gap"])["setting"])
+    assert f"candidates tried: {len(tried) - 1}." in record
 
 
 @pytest.mark.parametrize("positive_is", ["favourable", "unfavourable"])

@@ -146,6 +146,16 @@ def test_a_randomised_method_can_be_held_to_todays_volume(method, tmp_path):
     assert (decisions == new["outcome"]).mean() > 0.7
 
 
+def test_among_many_columns_the_guess_uses_those_that_tell():
+    def wide(rows):
+        noise = np.random.default_rng(0).normal(size=(len(rows), 60))
+        return pd.concat([pd.DataFrame(noise).add_prefix("noise"), rows], axis=1)
+
+    fitted, new = fit_mitigation(wide(scored(6000)), method="blind_adjustment", **PARITY), scored(8000, 7)
+    assert spread(new, fitted.apply(wide(new))["mitigated"]) < 0.07
+    assert fitted.recipe.scoring.shift.guesser.terms[0].column == "tenure"
+
+
 def test_platts_lines_equal_scikit_learns():
     rows = scored(900, groups=("a", "b", "c"))
     codes, weight = pd.factorize(rows["group"])[0], np.arange(900) % 3 + 1.0

@@ -4,11 +4,12 @@ import warnings
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from fairness_core.analysis.mitigate.aim import at_widths
 from fairness_core.analysis.mitigate.band_search import BandSearch
-from fairness_core.analysis.mitigate.chance import stream
-from fairness_core.analysis.mitigate.design import Term, design_matrix, informative
+from fairness_core.analysis.mitigate.chance import some_rows, stream
+from fairness_core.analysis.mitigate.design import RANKING_ROWS, Term, design_matrix, informative
 from fairness_core.analysis.mitigate.fitting import Candidate, Fitting
 from fairness_core.analysis.mitigate.parts import Guesser, Shift, softmax
 from fairness_core.analysis.mitigate.recipe import Scoring
@@ -18,6 +19,7 @@ from fairness_core.errors import NotApplicable
 
 FOLDS = 3
 MOST_GROUPS = 50
+MOST_COLUMNS = 40
 ROUNDS = 3
 # Finer near the full shift, where a tight tolerance is met.
 MULTIPLES = np.concatenate([np.linspace(0, 0.7, 15), np.linspace(0.72, 1.06, 18), [1.1, 1.25]])
@@ -59,7 +61,7 @@ def _fit_guesser(fitting: Fitting) -> tuple[Guesser, np.ndarray]:
         raise NotApplicable("It needs the model's input columns in the data, to guess the group from.")
     if len(groups) > MOST_GROUPS:
         raise NotApplicable(f"It can guess among at most {MOST_GROUPS} groups.")
-    terms = tuple(Term.fit(frame[name]) for name in names)
+    terms = tuple(Term.fit(frame[name]) for name in _most_telling(fitting, names))
     inputs, known = design_matrix(terms, frame), np.isin(attribute.codes, groups)
     units = np.arange(len(frame)) if fitting.rows.clusters is None else fitting.rows.clusters
     folds = stream(fitting.spec.seed, "folds").integers(FOLDS, size=units.max() + 1)[units]
@@ -79,6 +81,25 @@ def _fit_guesser(fitting: Fitting) -> tuple[Guesser, np.ndarray]:
     return Guesser(
         terms, tuple(attribute.groups[i] for i in groups), mean[:-1].tolist(), mean[-1].tolist()
     ), guesses
+
+
+def _most_telling(fitting: Fitting, names: list[str]) -> list[str]:
+    """Of many columns, those whose bands differ most between the groups, by chi-squared."""
+    if len(names) <= MOST_COLUMNS:
+        return names
+    rows = some_rows(fitting.rows, RANKING_ROWS, fitting.spec.seed)
+    frame, groups = rows.rows(), pd.factorize(rows.attribute(fitting.name).codes)[0]
+
+    def evidence(name: str) -> float:
+        bands = pd.factorize(Term.fit(frame[name]).coded(frame[name])[0])[0]
+        counts = np.bincount(
+            bands * (groups.max() + 1) + groups, minlength=(bands.max() + 1) * (groups.max() + 1)
+        )
+        counts = counts.reshape(bands.max() + 1, -1)
+        expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(rows)
+        return float(((counts - expected) ** 2 / expected).sum() - bands.max() * groups.max())
+
+    return sorted(names, key=evidence, reverse=True)[:MOST_COLUMNS]
 
 
 def _equalising_amounts(fitting: Fitting, scores: np.ndarray, guesses: np.ndarray) -> np.ndarray:

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from fairness_core.analysis.mitigate.batch import Batch
-from fairness_core.analysis.mitigate.design import Term, informative, is_amount
+from fairness_core.analysis.mitigate.chance import some_rows
+from fairness_core.analysis.mitigate.design import RANKING_ROWS, Term, informative, is_amount
 from fairness_core.analysis.mitigate.fitting import Candidate, Fitting
 from fairness_core.analysis.mitigate.parts import Decorrelation, Reweighing
 from fairness_core.analysis.mitigate.recipe import Recipe, Scoring
@@ -108,9 +109,8 @@ def drop_features(fitting: Fitting) -> list[Candidate]:
         choices = [[find_column(train.frame[inputs], name, "drop") for name in fitting.spec.drop]]
     else:
         own = _own_columns(fitting, inputs)
-        ranked = _by_gap_carried(
-            fitting.trainer.rows_with(fitting.name), fitting.name, [n for n in inputs if n not in own]
-        )
+        some = some_rows(fitting.trainer.rows_with(fitting.name), RANKING_ROWS, fitting.spec.seed)
+        ranked = _by_gap_carried(some, fitting.name, [name for name in inputs if name not in own])
         choices = [
             own + ranked[:count] for count in range(0 if own else 1, min(len(ranked), MOST_DROPPED + 1))
         ]

@@ -32,9 +32,10 @@ def frontier(search: Search) -> Chart:
             for row in search.rows("mitigation_candidates", method)
         )
         path = _unbeaten(search, [point for point in path if np.isfinite(point).all()])
+        x, low, high = _width(search, option)
+        path = sorted({*path, (x, option["performance"])})
         if len(path) > 1:
             layers.append(Line([x for x, _ in path], [y for _, y in path], "", places[method], dashed=True))
-        x, low, high = _width(search, option)
         layers.append(
             Points(
                 [x],

@@ -19,7 +19,11 @@ def record(search: Search, *first: Block) -> Details:
     tried = sum(row["method"] in search.methods for row in candidates)
     blocks: list[Block] = [
         *first,
-        Text(f"Candidates tried: {tried}. Each was tuned on one half of the rows and measured on the other."),
+        Text(
+            f"Candidates tried: {tried}. Each was tuned on one half of the rows and measured on the other. "
+            "A setting marked “+2” stands for two more that gave the same figures. The JSON result has each, with "
+            "its intervals."
+        ),
         *(_candidates(search, verdict, rows) for verdict, rows in by_verdict.items()),
         *([_ladder(search, rungs)] if rungs else []),
         *skipped(search),
@@ -42,21 +46,23 @@ def _standing(row: Row) -> int:
 
 
 def _candidates(search: Search, verdict: str, rows: list[Row]) -> Table:
-    return Table(
-        verdict,
-        ["Option", "Setting", search.measure, search.gap_title],
+    # Several aims often end at the very same thresholds.
+    alike: dict[tuple[str, float, float], list[Row]] = {}
+    for row in rows:
+        alike.setdefault((row["method"], row["performance"], row["gap"]), []).append(row)
+    cells: list[list[Cell]] = [
         [
-            [
-                search.title(row["method"]),
-                row["setting"][:1].upper()
-                + row["setting"][1:]
-                + " (chosen)" * (row["chosen"] and row["method"] in search.methods),
-                search.performance(row, False),
-                search.named_gap(row),
-            ]
-            for row in rows
-        ],
-    )
+            search.title(row["method"]),
+            row["setting"][:1].upper()
+            + row["setting"][1:]
+            + " (chosen)" * (row["chosen"] and row["method"] in search.methods)
+            + f" +{len(others)}" * bool(others),
+            search.performance(row, False),
+            search.named_gap(row, False),
+        ]
+        for row, *others in alike.values()
+    ]
+    return Table(verdict, ["Option", "Setting", search.measure, search.gap_title], cells)
 
 
 def _ladder(search: Search, rungs: list[Row]) -> Table:
