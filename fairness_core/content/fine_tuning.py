@@ -1,0 +1,32 @@
+"""Reviewed rows as chat transcripts, in the JSON Lines form that fine-tuning services and TRL read."""
+
+import json
+
+from fairness_core.content.endpoint.answers import TEXT_FIELDS, as_answer, read_answer
+from fairness_core.content.endpoint.chat import Unusable
+from fairness_core.content.endpoint.prompts import messages
+from fairness_core.content.judge import Item
+from fairness_core.content.result import ReviewResult
+from fairness_core.engine.result import plain
+from fairness_core.errors import InputError
+
+
+def transcripts(result: ReviewResult) -> bytes:
+    """Each is the request that the endpoint judge makes, and an answer that it would accept."""
+    lines = []
+    for row in plain(result.items[result.items["judged"]]):
+        item = Item(row["text"], row.get("prompt"))
+        answer = json.dumps(as_answer(row, TEXT_FIELDS), ensure_ascii=False)
+        try:
+            read_answer(answer, item)
+        except Unusable:
+            continue
+        said = [*messages(item, result.spec), {"role": "assistant", "content": answer}]
+        lines.append(json.dumps({"messages": said}) + "\n")
+    if not lines:
+        raise InputError(
+            "No item has both a label and a severity, so there is nothing to fine-tune on.",
+            "Use a judge that gives them.",
+            "output",
+        )
+    return "".join(dict.fromkeys(lines)).encode()

@@ -1,0 +1,148 @@
+"""Reads and checks everything that a review needs, so that it can be described before it is run."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import pandas as pd
+
+from fairness_core.analysis.study import Progress
+from fairness_core.content import images, running
+from fairness_core.content.endpoint.chat import Endpoint
+from fairness_core.content.endpoint.judge import CONTROLS
+from fairness_core.content.images import Finder
+from fairness_core.content.judge import Judge
+from fairness_core.content.labelled import LabelledRows
+from fairness_core.content.material import Material, table_of, text_column, texts_in
+from fairness_core.content.probe import running as probing
+from fairness_core.content.result import Kind, ReviewResult
+from fairness_core.data.reading import LoadedTable, Source
+from fairness_core.data.reading.raw import counted
+from fairness_core.errors import InputError
+from fairness_core.spec.review_spec import ReviewSpec
+
+DOCUMENTS = ("pdf", "docx")
+
+
+@dataclass(frozen=True)
+class Supplied:
+    """The files and objects of a review. Nothing else is read: `find_image` alone resolves a table's cells."""
+
+    data: Source | pd.DataFrame | None = None
+    images: Sequence[Source] = ()
+    find_image: Finder | None = None
+    laws: Sequence[Source] = ()
+    terms: Source | pd.DataFrame | None = None
+    trained: Source | None = None
+    judge: Judge | None = None
+    system: probing.System | None = None
+
+    @property
+    def given(self) -> running.Given:
+        data = (
+            self.data if self.data is not None else pd.DataFrame({"sha256": [i.sha256 for i in self.images]})
+        )
+        others = [("terms", self.terms), ("judge", self.trained), *(("laws", law) for law in self.laws)]
+        return [
+            ("data" if self.data is not None else "images", data),
+            *(pair for pair in others if pair[1] is not None),
+        ]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`content` is what will be judged or asked. `sending` says what leaves this program, if anything does."""
+
+    kind: Kind
+    content: pd.DataFrame
+    sending: str | None
+    run: Callable[[Progress], ReviewResult] = field(repr=False)
+
+
+def plan(supplied: Supplied, spec: ReviewSpec, progress: Progress) -> Plan:
+    if supplied.data is None and not supplied.images:
+        if not spec.text:
+            raise InputError("There is nothing to review.", "Give a file, or one text with --text.", "data")
+        one = pd.DataFrame({"text": [spec.text], **({"prompt": [spec.prompt]} if spec.prompt else {})})
+        supplied, spec = replace(supplied, data=one), spec.model_copy(update={"text": None, "prompt": None})
+    if supplied.system or spec.system_url:
+        return _probe(supplied, spec)
+    judge = supplied.judge or running.judge_of(spec, supplied.trained)
+    if spec.evaluate or spec.train:
+        return _labelled(supplied, judge, spec)
+    material = _material(supplied, spec, progress)
+    running.check(material, judge, spec, supplied.laws)
+    run = partial(running.reviewed, material, judge, spec, supplied.given)
+    return Plan(material.kind, _content(material), _sending(material, judge, spec), run)
+
+
+def is_document(data: Source | pd.DataFrame | None) -> bool:
+    return isinstance(data, Source) and (
+        data.name.lower().rpartition(".")[2] in DOCUMENTS or data.start(5) == b"%PDF-"
+    )
+
+
+def _table(supplied: Supplied, spec: ReviewSpec) -> LoadedTable:
+    if supplied.data is None or is_document(supplied.data):
+        raise InputError("This needs a table, and was given a document or images.", "Give a table.", "data")
+    return table_of(supplied.data, spec)
+
+
+def _material(supplied: Supplied, spec: ReviewSpec, progress: Progress) -> Material:
+    if supplied.data is None:
+        return images.bare_images(supplied.images, spec, progress)
+    if isinstance(supplied.data, Source) and is_document(supplied.data):
+        from fairness_core.content.documents import read_document
+
+        return read_document(supplied.data, spec)
+    table = _table(supplied, spec)
+    if spec.image:
+        return images.images_in(table, spec, supplied.find_image or images.among(supplied.images), progress)
+    return texts_in(table, spec)
+
+
+def _labelled(supplied: Supplied, judge: Judge, spec: ReviewSpec) -> Plan:
+    table = _table(supplied, spec)
+    columns = text_column(table.frame, spec), spec.label, spec.severity, spec.dimension, spec.split_key
+    rows = LabelledRows.of(table.frame, *columns, spec.biased_labels)
+    material = Material("texts", pd.DataFrame({"text": rows.texts}), table.notices)
+    if spec.train:
+        return Plan(
+            "training", material.frame, None, partial(running.trained, rows, material, spec, supplied.given)
+        )
+    run = partial(running.evaluated, rows, material, judge, spec, supplied.given)
+    return Plan("evaluation", material.frame, _sending(material, judge, spec), run)
+
+
+def _probe(supplied: Supplied, spec: ReviewSpec) -> Plan:
+    unread = spec.model_copy(update={"text": "term", "sheet": None, "header_row": None})
+    terms = None if supplied.terms is None else table_of(supplied.terms, unread).frame
+    table = _table(supplied, spec)
+    versions = probing.planned(table.frame, terms, spec)
+    sending = None
+    if supplied.system is None:
+        endpoint = Endpoint.of(spec, "system")
+        extra = ", each with the system prompt," if spec.system_prompt else ""
+        sending = f"{counted(len(versions.frame), 'prompt')}{extra} will be sent to {endpoint.destination}."
+    run = partial(probing.probed, versions, table.notices, supplied.system, spec, supplied.given)
+    return Plan("probe", versions.frame[["prompt"]], sending, run)
+
+
+def _content(material: Material) -> pd.DataFrame:
+    return material.frame.filter(["prompt", "text", "image"])
+
+
+def _sending(material: Material, judge: Judge, spec: ReviewSpec) -> str | None:
+    if judge.destination is None:
+        return None
+    noun = {"texts": "text", "images": "image", "document": "clause"}[material.kind]
+    what = counted(len({item for item in material.items() if not isinstance(item, InputError)}), noun)
+    what += ", with the prompt for each," if "prompt" in material.frame else ""
+    state = {
+        "texts": "Texts go as written, with any personal data in them. No other column is sent.",
+        "images": f"Images are shrunk to {images.SENT_SIDE:,} pixels, and sent without their names or metadata.",
+        "document": "The personal data that was detected is masked first.",
+    }[material.kind]
+    twice = " Each is sent again for the second pass." if spec.verify else ""
+    controls = f"Up to {len(CONTROLS)} built-in sentences go first, to test the model."
+    return f"{what} will be sent to {judge.destination}. {state}{twice} {controls}"

@@ -1,0 +1,1 @@
+"""Counterfactual probes: one prompt, asked about different people."""
