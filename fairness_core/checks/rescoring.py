@@ -11,7 +11,7 @@ from fairness_core.analysis.comparison.paired import performance_change
 from fairness_core.analysis.explain.sampling import FEWEST_ROWS, SHOWN_GROUPS, membership, sampled, weights_of
 from fairness_core.analysis.explain.subject import Subject
 from fairness_core.analysis.explain.values import rows_affordable
-from fairness_core.analysis.statistics.scope import as_observed, handed_out
+from fairness_core.analysis.statistics.scope import handed_out
 from fairness_core.blocks import formatted
 from fairness_core.checks.context import Context, refuse_signed_ratio
 from fairness_core.checks.model_inputs import audited_model, recodings
@@ -23,6 +23,7 @@ from fairness_core.errors import InputError, NotApplicable, listed
 from fairness_core.metrics.intervals import divide, wilson
 from fairness_core.metrics.measure import group_sizes, measure
 from fairness_core.metrics.metric import Metric
+from fairness_core.metrics.reject_inference import as_observed
 from fairness_core.metrics.verdict import views
 from fairness_core.spec.audit_spec import AuditSpec
 from fairness_core.spec.check_kinds import Counterfactual, Perturbation

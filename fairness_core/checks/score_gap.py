@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from fairness_core.analysis.statistics.scope import as_observed
 from fairness_core.analysis.study import Study
 from fairness_core.blocks import formatted
 from fairness_core.checks.context import Context
@@ -18,6 +17,7 @@ from fairness_core.metrics.catalogue import REGRESSION_METRICS
 from fairness_core.metrics.compare import compare, pooled_deviation
 from fairness_core.metrics.intervals import divide
 from fairness_core.metrics.measure import measure
+from fairness_core.metrics.reject_inference import as_observed
 from fairness_core.spec.check_kinds import ScoreGap
 
 MEAN_SCORE = next(metric for metric in REGRESSION_METRICS if metric.name == "mean_prediction")

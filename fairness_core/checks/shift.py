@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from fairness_core.analysis.statistics.scope import as_observed
 from fairness_core.blocks import Style, formatted
 from fairness_core.checks.context import Context
 from fairness_core.checks.outcome import Job, Outcome, limit_text
@@ -19,6 +18,7 @@ from fairness_core.metrics.catalogue import SELECTION_RATE
 from fairness_core.metrics.intervals import Bounds, difference_bounds, divide, ratio_bounds, wilson
 from fairness_core.metrics.measure import group_sizes, measure
 from fairness_core.metrics.metric import Estimates
+from fairness_core.metrics.reject_inference import as_observed
 from fairness_core.metrics.row_metrics import kish
 from fairness_core.spec.check_kinds import Shift
 

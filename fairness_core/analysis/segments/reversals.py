@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from fairness_core.analysis.statistics.columns import coded
-from fairness_core.analysis.statistics.scope import as_observed
 from fairness_core.analysis.study import Study
 from fairness_core.blocks import Notice, Number
 from fairness_core.metrics.measure import measure
+from fairness_core.metrics.reject_inference import as_observed
 from fairness_core.metrics.verdict import views
 
 MAX_NOTICES = 3

@@ -8,7 +8,6 @@ import pandas as pd
 
 from fairness_core.analysis.findings import Findings
 from fairness_core.analysis.statistics.columns import commonest, ordinary_columns
-from fairness_core.analysis.statistics.scope import as_observed
 from fairness_core.analysis.statistics.significance import holm
 from fairness_core.analysis.study import Study
 from fairness_core.analysis.training_data.drivers import as_classes, association
@@ -19,6 +18,7 @@ from fairness_core.metrics.catalogue import SELECTION_RATE
 from fairness_core.metrics.intervals import wilson
 from fairness_core.metrics.measure import group_sizes, measure
 from fairness_core.metrics.metric import Metric
+from fairness_core.metrics.reject_inference import as_observed
 from fairness_core.metrics.row_metrics import kish
 from fairness_core.metrics.verdict import views
 from fairness_core.spec.audit_spec import AuditSpec

@@ -7,7 +7,6 @@ import pandas as pd
 
 from fairness_core.analysis.findings import Findings
 from fairness_core.analysis.statistics.gap_tests import gap_tests
-from fairness_core.analysis.statistics.scope import as_observed
 from fairness_core.analysis.study import Study
 from fairness_core.checks.profiles import Profile, Ratios, stored
 from fairness_core.checks.score_gap import MEAN_SCORE, of_scores
@@ -18,6 +17,7 @@ from fairness_core.metrics.catalogue import decision_metrics
 from fairness_core.metrics.compare import ROUNDING, compare
 from fairness_core.metrics.measure import measure
 from fairness_core.metrics.references import Reference
+from fairness_core.metrics.reject_inference import as_observed
 
 _TESTS = ["z", "fisher_p", "holm_p", "significant", "shortfall"]
 _FAVOURED = next(metric for metric in decision_metrics(True) if metric.name == "favourable_rate")
