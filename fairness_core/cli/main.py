@@ -15,6 +15,8 @@ COMMANDS = {
     "sample": "Write the sample data, specs and fitted models into a folder.",
     "mitigate": "Fit a mitigation and save it.",
     "apply": "Apply a saved mitigation to new rows.",
+    "monitor": "Audit each new batch of a model's decisions, and raise alerts.",
+    "review": "Review text, images or a document for bias.",
     "reasons": "Write the principal reasons for each adverse decision.",
     "card": "Write a model card.",
     "compare": "Set two model cards or saved audits side by side.",

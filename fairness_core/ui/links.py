@@ -12,6 +12,8 @@ PAGES = {
     "checks": ("Checks", "checklist"),
     "model_card": ("Model card", "badge"),
     "report": ("Report", "description"),
+    "monitor": ("Monitor", "monitor_heart"),
+    "content": ("Content review", "rate_review"),
 }
 
 

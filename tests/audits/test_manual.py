@@ -2,6 +2,8 @@
 
 import re
 import shlex
+import shutil
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -11,27 +13,55 @@ from fairness_core.samples import write_samples
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# A comment above a block says why it cannot run here, or names the file that it stands for.
+BLOCK = re.compile(r"(?:<!-- (not run|file): (.+?) -->\n+)?```(\w+)\n(.*?)```", re.DOTALL)
+SERVERS = (["app"], ["monitor", "serve"])
 
 
-def examples(language):
-    text = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
-    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+def text_of(page):
+    return page.read_text(encoding="utf-8")
 
 
-def test_the_examples_of_the_reference_run(tmp_path, monkeypatch):
-    write_samples(tmp_path)
+def commands(script):
+    """The arguments of each `fairness` command that ends by itself."""
+    lines = (shlex.split(line, comments=True) for line in script.replace("\\\n", "").splitlines())
+    found = [words[1:] for words in lines if words[:1] == ["fairness"]]
+    return [words for words in found if not any(words[: len(start)] == start for start in SERVERS)]
+
+
+@pytest.fixture(scope="module")
+def samples(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("samples")
+    write_samples(folder)
+    return folder
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if BLOCK.search(text_of(p))], ids=lambda page: page.name)
+def test_examples_run_in_order(page, samples, tmp_path, monkeypatch, capsys):
+    shutil.copytree(samples, tmp_path / "demo")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     names = {}
-    exec("\n".join(examples("python")), names)
-    assert names["result"].primary["metrics"] == ["loss"]
-    (command,) = examples("sh")
-    assert main(shlex.split(command.replace("\\\n", ""))[1:]) == 0
-    Path("own.toml").write_text(examples("toml")[0])
-    assert main(["audit", "--spec", "own.toml", "--only", "metrics"]) == 0
+    for mark, detail, language, code in BLOCK.findall(text_of(page)):
+        if language == "toml":
+            assert tomllib.loads(code)
+        if mark == "file":
+            Path(detail).write_text(code, encoding="utf-8")
+        elif language == "python":
+            compiled = compile(code, page.name, "exec")
+            if not mark:
+                exec(compiled, names)
+        elif language == "sh" and not mark:
+            for words in commands(code):
+                assert main(words) in ((0, 1) if "--gate" in words else (0,)), capsys.readouterr().err
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_between_pages_resolve(page):
-    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", text_of(page), flags=re.DOTALL)
+    for target, heading in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if heading:
+            titles = re.findall(r"^#+ (.+)", text_of(path), flags=re.MULTILINE)
+            assert heading in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]

@@ -3,21 +3,17 @@
 import json
 import os
 import shutil
-import socket
 import subprocess
 import sys
-import sysconfig
-import time
-import venv
 import zipfile
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import httpx
-import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
+
+from tests.browser.driving import free_port, running
 
 ROOT = Path(__file__).parents[2]
 UV = [sys.executable, "-m", "uv", "--offline", "--no-cache"]
@@ -75,13 +71,21 @@ def wheel(repository, tmp_path_factory):
     return next(folder.glob("*.whl"))
 
 
+@pytest.fixture(scope="module", params=["this Python", "the newest Python"])
+def lender(request):
+    """An interpreter that has the dependencies. The newest has no extra, as a plain install has none."""
+    if request.param == "this Python":
+        return sys.executable
+    return os.environ.get("FAIRNESS_NEWEST_PYTHON") or pytest.skip("FAIRNESS_NEWEST_PYTHON is not set.")
+
+
 @pytest.fixture(scope="module", params=["wheel", "git URL"])
-def installed(request, repository, tmp_path_factory):
+def installed(request, lender, repository, tmp_path_factory):
     installation = Installation(tmp_path_factory.mktemp("installed"))
-    venv.create(installation.folder / "venv", symlinks=True)
+    run(lender, "-m", "venv", "--without-pip", installation.folder / "venv")
     # The borrowed folder's own .pth files are ignored, so the editable checkout stays out of reach.
     packages = next(installation.folder.glob("venv/lib/*/site-packages"))
-    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    (packages / "borrowed.pth").write_text(run(lender, "-c", "import site; print(site.getsitepackages()[0])"))
     source = request.getfixturevalue("wheel") if request.param == "wheel" else f"git+{repository.as_uri()}"
     python = installation.program("python")
     run(*UV, "pip", "install", "--no-deps", "--no-build-isolation", "--python", python, source)
@@ -92,25 +96,10 @@ def installed(request, repository, tmp_path_factory):
 
 @contextmanager
 def dashboard(installation):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    address = f"http://127.0.0.1:{port}"
+    port = free_port()
     command = [installation.program("fairness"), "app", "--port", str(port), "--no-browser"]
-    server = psutil.Popen(command, **installation.surroundings)
-    try:
-        for _ in range(600):
-            assert server.poll() is None, "The dashboard stopped."
-            with suppress(httpx.TransportError):
-                if httpx.get(f"{address}/_stcore/health", trust_env=False).is_success:
-                    break
-            time.sleep(0.2)
-        yield address
-    finally:
-        with suppress(psutil.NoSuchProcess):
-            for process in [*server.children(recursive=True), server]:
-                with suppress(psutil.NoSuchProcess):
-                    process.kill()
-        server.wait()
+    with running(command, port, installation.folder, installation.surroundings["env"]) as server:
+        yield server.url
 
 
 def test_the_wheel_holds_the_whole_package_and_the_dashboard(repository, wheel):
