@@ -21,7 +21,7 @@ from benchmarks.timing import PastLimit, Ratio, best_of, print_ratios, reference
 from fairness_core.analysis.tradeoff import pair_of
 from fairness_core.api import prepare
 from fairness_core.engine.auditor import Auditor
-from fairness_core.mitigating import Mitigation, fit_mitigation
+from fairness_core.mitigating import Mitigation, fit_mitigation, fitted
 
 SCRIPTS = Path(__file__).parent / "peer_scripts"
 TOLERANCE = 0.02
@@ -33,6 +33,11 @@ SETS: dict[str, tuple[str, str, list[str], int, int]] = {
     "COMPAS": ("race", "two_year_recid", ["race", "sex", "decile_score", "score_text"], 2_000, 2_000),
 }
 MOST_JUDGING = 100_000
+OPTIONS: dict[str, Any] = {
+    **{"protected": "group", "target": "outcome", "score": "score", "positive_is": "favourable"},
+    **{"metric": "selection_rate", "performance": "accuracy", "max_difference": TOLERANCE},
+}
+LARGE_GROUP = 1000
 
 
 @dataclass(frozen=True)
@@ -45,10 +50,7 @@ class Split:
     judging: pd.DataFrame
 
     def fit(self, method: str, **options: Any) -> Mitigation:
-        roles = {"protected": "group", "target": "outcome", "score": "score", "positive_is": "favourable"}
-        goal = {"metric": "selection_rate", "performance": "accuracy", "max_difference": TOLERANCE}
-        given: dict[str, Any] = {**roles, **goal, **options}
-        return fit_mitigation(self.fitting, method=method, **given)
+        return fit_mitigation(self.fitting, method=method, **OPTIONS | options)
 
     def judged(self, decision: Any) -> tuple[float, float]:
         """Accuracy, and the widest difference in selection rates."""
@@ -119,7 +121,23 @@ def thresholds(names: list[str]) -> list[Ratio]:
         print(f"| {name} | {accuracy:.4f} | {gap:.4f} | {theirs:.4f} | {accuracy - theirs:+.4f} |")
         seconds = best_of(lambda split=split: split.fit("group_thresholds"), 7)  # type: ignore[misc]
         ratios.append(Ratio(f"Group thresholds, {name}", seconds, "OxonFair", peer["seconds"], 0.5))
+        ratios.append(
+            Ratio(
+                "Of which the search",
+                min(search_seconds(split) for _ in range(7)),
+                "OxonFair",
+                peer["seconds"],
+            )
+        )
     return ratios
+
+
+def search_seconds(split: Split) -> float:
+    """Without checking the options and the rows, and coding them."""
+    spec, inputs = prepare(split.fitting, **OPTIONS)
+    auditor = Auditor(inputs)
+    auditor.study(spec)
+    return best_of(lambda: fitted(auditor, spec, "group_thresholds"), 1)
 
 
 def nine_groups(_: list[str]) -> list[Ratio]:
@@ -137,22 +155,30 @@ def nine_groups(_: list[str]) -> list[Ratio]:
     decision = optimizer.predict(
         split.judging[split.features], sensitive_features=split.judging["group"], random_state=0
     )
-    for title, (accuracy, gap) in (
-        ("group thresholds", split.achieved(split.fit("group_thresholds"))),
-        ("Fairlearn's optimizer", split.judged(decision)),
-    ):
-        print(f"ACS by RAC1P, {title}: accuracy {accuracy:.4f}, widest gap {gap:.4f}")
+    ours = split.fit("group_thresholds").apply(split.judging, note=lambda _: None)["mitigated"]
+    for title, own in (("group thresholds", ours), ("Fairlearn's optimizer", decision)):
+        accuracy, gap = split.judged(own)
+        rates = pd.Series(np.asarray(own)).groupby(split.judging["group"].to_numpy()).agg(["mean", "size"])
+        large, overall = rates[rates["size"] >= LARGE_GROUP], np.mean(own)
+        errors = (rates["mean"] - overall).abs() / np.sqrt(overall * (1 - overall) / rates["size"])
+        print(
+            f"ACS by RAC1P, {title}: accuracy {accuracy:.4f}; widest gap {gap:.4f}, or {np.ptp(large['mean']):.4f} "
+            f"among the {len(large)} groups of {LARGE_GROUP:,} rows; the furthest group is {errors.max():.1f} "
+            "standard errors from everyone"
+        )
     try:
         print(f"OxonFair took {oxonfair(split, (TOLERANCE,))['seconds']:.2f} s")
     except (PastLimit, subprocess.CalledProcessError) as reason:
         print(
             f"OxonFair did not finish: {reason if isinstance(reason, PastLimit) else 'it stopped with an error'}"
         )
-    ours = best_of(lambda: split.fit("group_thresholds"), 5)
-    return [Ratio("Group thresholds, ACS by RAC1P", ours, "Fairlearn's optimizer, less scoring", theirs, 0.5)]
+    seconds = best_of(lambda: split.fit("group_thresholds"), 5)
+    return [
+        Ratio("Group thresholds, ACS by RAC1P", seconds, "Fairlearn's optimizer, less scoring", theirs, 0.5)
+    ]
 
 
-def blind(names: list[str]) -> list[Ratio]:
+def blind(names: list[str], seed: int) -> list[Ratio]:
     from fairlearn.reductions import DemographicParity, ExponentiatedGradient
 
     print(
@@ -162,7 +188,7 @@ def blind(names: list[str]) -> list[Ratio]:
     ratios = []
     for name in names:
         split, peer = (
-            split_of(name),
+            split_of(name, seed),
             ExponentiatedGradient(booster(), DemographicParity(difference_bound=TOLERANCE / 2)),
         )
         start = time.perf_counter()
@@ -173,7 +199,7 @@ def blind(names: list[str]) -> list[Ratio]:
         accuracy, gap = split.achieved(ours)
         others = [
             split.achieved(split.fit("blind_adjustment", max_difference=aim, margin=0))
-            for aim in (0.005, 0.02, 0.035, 0.06, 0.15)
+            for aim in (0.005, 0.02, 0.025, 0.03, 0.06, 0.15)
         ]
         level = at_gap([(accuracy, gap), *others], their_gap)
         repeats = ours.to_bytes() == split.fit("blind_adjustment").to_bytes()
@@ -187,12 +213,17 @@ def blind(names: list[str]) -> list[Ratio]:
 
 def holds(names: list[str], splits: int) -> list[Ratio]:
     for name in names:
-        gaps = []
+        gaps, warned = [], 0
         for seed in range(splits):
             split = split_of.__wrapped__(name, seed)
-            gaps.append(split.achieved(split.fit("group_thresholds"))[1])
+            mitigation = split.fit("group_thresholds")
+            gaps.append(split.achieved(mitigation)[1])
+            warned += any("too few to promise" in note for note in mitigation.notes)
         held = sum(gap <= TOLERANCE for gap in gaps)
-        print(f"{name}: the tolerance held in {held} of {splits} splits; median gap {np.median(gaps):.4f}")
+        print(
+            f"{name}: the tolerance held in {held} of {splits} splits; median gap {np.median(gaps):.4f}; "
+            f"{warned} said that they could not promise it"
+        )
     return []
 
 
@@ -235,11 +266,12 @@ def main() -> None:
     parser.add_argument(
         "--quick", action="store_true", help="3 splits, not 20, and one exponentiated gradient"
     )
+    parser.add_argument("--seed", type=int, default=0, help="the split for blind adjustment")
     arguments = parser.parse_args()
     parts = {
         "thresholds": thresholds,
         "nine_groups": nine_groups,
-        "blind": lambda names: blind(names[:1] if arguments.quick else names),
+        "blind": lambda names: blind(names[:1] if arguments.quick else names, arguments.seed),
         "holds": lambda names: holds(names, 3 if arguments.quick else 20),
         "surface": surface,
     }

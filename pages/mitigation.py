@@ -48,7 +48,12 @@ if study and not study.dataset.outcomes_only:
             controls.many("drop", study.features, placeholder="Search for them")
 
 with body:
+    # A cancelled search stops the page here, and the quick comparison must still be within reach.
+    way_back = st.empty()
+    if page.auditor and page.spec.mitigations and not page.auditor.is_done("mitigate", page.spec):
+        way_back.button("Back to the quick methods", on_click=lambda: page.change(mitigations=None))
     result = page.result("mitigate")
+    way_back.empty()
     if study and study.dataset.outcomes_only and study.spec.task != "uplift":
         draw(
             Text(

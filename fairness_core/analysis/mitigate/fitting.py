@@ -85,7 +85,7 @@ class Fitting:
         if noise.max() <= 1:
             return ()
         names = [self.attribute.groups[groups[i]] for i in np.argsort(-noise) if noise[i] > 1]
-        whose = f"by {self.name}" if len(groups) == 2 else f"of {listed(names)}"
+        whose = f"by {self.name}" + f", for {listed(names)}," * (len(groups) > 2)
         least = float(noise[noise > 1].min())
         size = f"{least:.1f}" + f" to {noise.max():.1f}" * bool(round(noise.max(), 1) > round(least, 1))
         return (

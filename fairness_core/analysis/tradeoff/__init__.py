@@ -142,6 +142,6 @@ def _comparisons(study: Study, notices: list[Notice]) -> Iterator[tuple[Attribut
 def _judged(study: Study, comparison: dict[str, Any]) -> tuple[int, bool]:
     """The comparison's place among the audit's, which are the most serious first, and whether it is outside."""
     for place, row in enumerate(study.judgement.comparisons):
-        if (row["attribute"], row["group"]) == (comparison["attribute"], comparison["group"]):
+        if all(row[key] == comparison[key] for key in ("attribute", "group", "reference")):
             return place, row["judged"] and row["verdict"] == "outside"
     return len(study.judgement.comparisons), False

@@ -6,9 +6,10 @@ from fairness_core.analysis.mitigate import methods_asked
 from fairness_core.engine.result import AuditResult
 from fairness_core.errors import InputError
 from fairness_core.mitigating import as_compared, fitted
+from fairness_core.report.sections.mitigate.option import rule_table
 from fairness_core.report.writers import csv_bytes
 from fairness_core.ui.downloads import file_stem
-from fairness_core.ui.draw import draw_error, plain
+from fairness_core.ui.draw import draw, draw_error, plain
 from fairness_core.ui.page import Page
 
 _FOR_TRAINING = {
@@ -53,6 +54,7 @@ def take_away(
         return csv_bytes(mitigation.transform(train.frame, note=lambda _: None))
 
     st.caption(plain(" ".join([f"Fitted on all the rows: {mitigation.setting}.", *mitigation.notes])))
+    draw(rule_table(mitigation.recipe.rule_rows()))
     with st.container(horizontal=True):
         page.download(
             "Mitigation file", mitigation.to_bytes, f"{name}.json", "application/json", type="primary"

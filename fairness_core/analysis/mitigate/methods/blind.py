@@ -20,6 +20,7 @@ from fairness_core.errors import NotApplicable
 FOLDS = 3
 MOST_GROUPS = 50
 MOST_COLUMNS = 40
+QUICK_CELLS = 500_000
 ROUNDS = 3
 # Finer near the full shift, where a tight tolerance is met.
 MULTIPLES = np.concatenate([np.linspace(0, 0.7, 15), np.linspace(0.72, 1.06, 18), [1.1, 1.25]])
@@ -70,6 +71,11 @@ def _fit_guesser(fitting: Fitting) -> tuple[Guesser, np.ndarray]:
     for held in range(FOLDS):
         fitting.progress(held / FOLDS, f"Learning to guess {fitting.name}")
         seen = np.flatnonzero(known & (folds != held))
+        if not fitting.thorough:
+            # Thinned within each group, so that none is lost.
+            seen = seen[np.argsort(attribute.codes[seen], kind="stable")][
+                :: len(seen) * len(terms) // QUICK_CELLS + 1
+            ]
         if len(np.unique(attribute.codes[seen])) < len(groups):
             raise NotApplicable("It needs more people who are likeliest to be in each group.")
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):

@@ -22,7 +22,7 @@ def option_blocks(search: Search, method: str) -> list[Block]:
         *([Bullets(notes)] if notes else []),
         *([_groups(search, method)] if search.rows("mitigation_groups", method) else []),
         *_elsewhere(search, method),
-        *rule_table(search.own["rules"].get(method, [])),
+        *rule_table(search.own["rules"].get(method, []), is_saved=False),
     ]
 
 
@@ -55,7 +55,7 @@ def warnings(search: Search, method: str) -> list[Notice]:
     return notices
 
 
-def rule_table(rules: Sequence[Row]) -> list[Block]:
+def rule_table(rules: Sequence[Row], is_saved: bool = True) -> list[Block]:
     if not rules:
         return []
     by_lot = any(rule["chance"] != 1 for rule in rules)
@@ -73,10 +73,15 @@ def rule_table(rules: Sequence[Row]) -> list[Block]:
         f"Positive when the score is {rules[0]['positive_when_score_is']}",
         *(["Chance"] * by_lot),
     ]
-    caption = "Rounded here; the saved mitigation holds the thresholds in full."
+    caption = (
+        "Rounded here; the saved mitigation holds the thresholds in full."
+        if is_saved
+        else "Fitted on half of the rows. A saved mitigation is fitted again on all of them."
+    )
+    caption += " Each person has the chance of the last line of their group that their score meets." * by_lot
     return [
         Table(
-            "The rule",
+            "The rule" if is_saved else "The rule that was tested",
             columns,
             rows,
             caption + (f" It has {len(rules):,} rows." if shown is not rules else ""),
