@@ -54,7 +54,7 @@ def run(study: Study) -> Findings:
         raise NotApplicable(f"It needs a group with importances for at least {FEWEST_ROWS} rows.")
     details |= {"rows": len(rows), "logged_rows": int(logged.present.sum()), "shares": shares}
     return Findings(
-        {"drivers": pd.DataFrame(table, columns=[*_COLUMNS, "overall_share"])}, details, notices=notices
+        {"group_drivers": pd.DataFrame(table, columns=[*_COLUMNS, "overall_share"])}, details, notices=notices
     )
 
 

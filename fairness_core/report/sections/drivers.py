@@ -34,7 +34,7 @@ _SOURCES = {
 
 
 def sections(result: AuditResult) -> list[Section]:
-    details, table = result.details["drivers"], result.table("drivers")
+    details, table = result.details["drivers"], result.table("group_drivers")
     blocks: list[Block] = [Text(_finding(table[table["decision"] == "all"]), "finding")]
     for place, (attribute, rows) in enumerate(table.groupby("attribute", sort=False)):
         own: list[Block] = [
@@ -51,7 +51,7 @@ def sections(result: AuditResult) -> list[Section]:
     ]
     return [
         Section(
-            "drivers", "Drivers of each group's decisions", [*blocks, Details("Method", [Bullets(method)])]
+            "group_drivers", "Drivers of each group's decisions", [*blocks, Details("Method", [Bullets(method)])]
         )
     ]
 
