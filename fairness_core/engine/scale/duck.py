@@ -28,12 +28,13 @@ class Duck:
     version: str = duckdb.__version__
 
     def parquet(self, files: Sequence[Path], partitioned_in: Path | None) -> duckdb.DuckDBPyRelation:
-        options: dict[str, object] = {"hive_partitioning": partitioned_in is not None}
-        if partitioned_in:
-            # A folder called `branch=007` names a code.
-            options["hive_types_autocast"] = False
         paths = [glob.escape(str(file.absolute())) for file in files]
-        return self.connection.read_parquet(paths, union_by_name=len(files) > 1, **options)
+        self.connection.execute("SET VARIABLE files = ?", [paths])
+        # Without `hive_types_autocast`, a folder called `branch=007` names a code.
+        return self.connection.sql(
+            f"FROM read_parquet(getvariable('files'), union_by_name = {len(files) > 1}, "
+            f"hive_partitioning = {partitioned_in is not None}, hive_types_autocast = false)"
+        )
 
     def arrow(self, table: pa.Table) -> duckdb.DuckDBPyRelation:
         return self.connection.from_arrow(table)

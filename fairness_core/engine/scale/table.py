@@ -84,7 +84,8 @@ class LargeTable:
             columns[name] = replace(column, doubt=column.doubt and _ROW_NUMBER.sub("", column.doubt))
         frame = pd.DataFrame({name: column.values for name, column in columns.items()})
         has_commas = self.decimal == "comma" and spec.decimal is None
-        return frame, column_notices(columns | (self.staged or {}), has_commas)
+        columns |= self.staged or {}
+        return frame, column_notices({n: columns[n] for n in self.columns if n in columns}, has_commas)
 
     def sample(self, rows: int, of: int, seed: int, needed: Collection[str]) -> pd.DataFrame:
         """About this many rows, each as likely as any other; fewer if the table is very wide."""
