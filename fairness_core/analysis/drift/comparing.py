@@ -1,5 +1,6 @@
 """One column's drift, whatever it holds."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +24,7 @@ from fairness_core.data.reading.numbers import as_numbers
 from fairness_core.errors import InputError, NotApplicable
 
 _GLANCE = 50
+_ISO_DATE = re.compile(r"\d{4}-\d\d(-\d\d\b|-\d\dT|$)")
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,9 @@ class Compared:
     def never_repeats(self) -> bool:
         """Whether one file has whole numbers that all differ, as IDs do."""
         return any(
-            len(tally.rows) > MAX_NUMERIC_CODES and tally.rows.max() == 1 and not (tally.values % 1).any()
+            len(tally.rows) > MAX_NUMERIC_CODES
+            and tally.rows.max() == 1
+            and np.array_equal(tally.values.round(), tally.values)
             for tally in self.tallies or ()
         )
 
@@ -136,5 +140,5 @@ def _reads_as_numbers(column: pd.Series, decimal: str | None) -> bool:
 def _holds_dates(column: pd.Series) -> bool:
     if column.dtype.kind in "iufbM":
         return column.dtype.kind == "M"
-    cells = _glance(column).tolist()
-    return bool(cells) and all(looks_like_date(str(cell)) for cell in cells)
+    cells = [str(cell) for cell in _glance(column)]
+    return bool(cells) and all(_ISO_DATE.match(cell) or looks_like_date(cell) for cell in cells)

@@ -1,6 +1,8 @@
 """How far apart two distributions are, and whether chance would explain it."""
 
+import warnings
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -42,7 +44,7 @@ class Tally:
         ends = np.concatenate([[0], np.searchsorted(self.values, cuts), [len(self.values)]])
         return np.array([[each[a:b].sum() for a, b in pairwise(ends)] for each in (self.rows, self.weights)])
 
-    @property
+    @cached_property
     def shares_up_to(self) -> np.ndarray:
         running = np.cumsum(self.weights)
         return np.concatenate([[0], running / running[-1]])
@@ -104,7 +106,9 @@ def kolmogorov_smirnov(before: Tally, after: Tally, sizes: tuple[float, float]) 
     gap = float(max((own[1:] - other[through]).max(), (other[below] - own[:-1]).max(), 0))
     if max(sizes) <= _EXACT_ROWS and sizes == (before.rows.sum(), after.rows.sum()):
         samples = (np.repeat(tally.values, tally.rows) for tally in (before, after))
-        return gap, float(ks_2samp(*samples).pvalue)
+        # Where the count overflows, scipy warns and takes the asymptotic value, which is then as good.
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            return gap, float(ks_2samp(*samples).pvalue)
     size = max(round(sizes[0] * sizes[1] / sum(sizes)), 1)
     if size < _LIMITING_SIZE:
         return gap, float(kstwo.sf(gap, size))

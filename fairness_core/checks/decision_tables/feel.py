@@ -73,12 +73,19 @@ _GRAMMAR = rf"""
 _CONSTANTS = {"true": True, "false": False, "null": None}
 _CONDITIONS = {"compare", "between", "within", "either", "both", "call"}
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", '"': '"', "'": "'", "\\": "\\"}
+_FLOOR, _CEILING = (rf"(?P<{end}>-?(?:\d+(?:\.\d+)?|\.\d+))" for end in ("floor", "ceiling"))
+_BEYOND = (
+    f"<=?{_FLOOR}",
+    f">=?{_CEILING}",
+    f"<=?{_FLOOR},>=?{_CEILING}",
+    rf"not\(.{_FLOOR}\.\.{_CEILING}.\)",
+)
 _OTHER_SYNTAX = re.compile(r"^(for|some|every)(?= )|\b(instance of)\b")
 
 
 @cache
 def _parser() -> Lark:
-    return Lark(_GRAMMAR, start=["tests", "expression"], parser="lalr")
+    return Lark(_GRAMMAR, start=["tests", "expression"], parser="lalr", lexer="basic")
 
 
 @dataclass(frozen=True)
@@ -101,10 +108,14 @@ class Expression:
         return any(self.tree.find_data("null"))
 
     @property
-    def bound(self) -> tuple[str, float] | None:
-        """The sign and the number, if it is one test such as `<= 0.8`."""
-        found = re.fullmatch(r"([<>])=?\s*(-?(?:\d+(?:\.\d+)?|\.\d+))", self.text)
-        return (found[1], float(found[2])) if found else None
+    def limits(self) -> tuple[float | None, float | None]:
+        """The floor and the ceiling, where the tests are for lying beyond them, as `<= 0.8` is."""
+        found = next(
+            filter(None, (re.fullmatch(shape, "".join(self.text.split())) for shape in _BEYOND)), None
+        )
+        ends = found.groupdict() if found else {}
+        floor, ceiling = (float(ends[name]) if name in ends else None for name in ("floor", "ceiling"))
+        return floor, ceiling
 
     def value(self, scope: Scope) -> Any:
         return _value(self.tree, scope)

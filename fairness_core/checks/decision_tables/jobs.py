@@ -1,14 +1,16 @@
 """Decision tables as checks. A rule describes a failure, so a table that nothing matches has passed."""
 
 import math
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
 from fairness_core.blocks import formatted
 from fairness_core.checks.decision_tables.definitions import Definitions, Run
-from fairness_core.checks.decision_tables.supply import Supply
+from fairness_core.checks.decision_tables.feel import Expression
+from fairness_core.checks.decision_tables.supply import Group, Supply
 from fairness_core.checks.decision_tables.table import Hit, Hits, Table
 from fairness_core.checks.decision_tables.values import for_python, is_null
 from fairness_core.checks.outcome import Dot, Outcome, Picture, unevaluated
@@ -57,35 +59,38 @@ def results(source: Source, supply: Supply) -> Iterator[Result]:
             text = f"{source.name} would test over {MAX_CELLS_TESTED:,} cells across the groups."
             raise InputError(text, "Merge groups, or shorten the table.", "rules")
         title = decision if len(tables) > 1 else ""
-        found = []
-        for key, scope in scopes.items():
-            attribute, group = key or (None, None)
-            for rule, outcome in _outcomes(definitions, decision, table, scope, group):
-                part = ", ".join(filter(None, [title, rule, key and " ".join(key)]))
-                found.append(Result(part, attribute, replace(outcome, group=group)))
-        if failures := [result for result in found if not result.outcome.passed]:
-            yield from failures
-        else:
-            reasons = " ".join(dict.fromkeys(result.outcome.reason for result in found))
-            yield Result(title, None, Outcome(True, reasons.strip() or _all_clear(scopes)))
+        runs, found = _run(definitions, decision, table, scopes)
+        failures = [
+            result
+            for number, outcomes in found.items()
+            for result in _failures(title, table, number, outcomes, runs, len(scopes))
+        ]
+        reasons = dict.fromkeys(outcome.reason for each in found.values() for outcome in each.values())
+        passed = Outcome(True, " ".join(reasons).strip() or _all_clear(scopes))
+        yield from failures or [Result(title, None, passed)]
 
 
-def _outcomes(
-    definitions: Definitions, decision: str, table: Table, scope: dict[str, Any], group: str | None
-) -> Iterator[tuple[str, Outcome]]:
-    try:
-        run = definitions.run(decision, scope)
-    except InputError as error:
-        yield "", unevaluated(error.problems[0].text)
-        return
-    hits = run.hits[decision]
-    for hit in hits.kept:
-        yield f"rule {hit.rule.number}" if hit.rule else "default", _of_hit(table, hits, hit, group)
-    if any(each.undecided for each in run.hits.values()):
-        yield "", unevaluated(_undefined(run))
+def _run(
+    definitions: Definitions, decision: str, table: Table, scopes: dict[Group, dict[str, Any]]
+) -> tuple[dict[Group, Hits], dict[int | None, dict[Group, Outcome]]]:
+    """Each group's hits, and the outcomes by rule: 0 is the default, and None what could not be settled."""
+    runs = {}
+    found: dict[int | None, dict[Group, Outcome]] = defaultdict(dict)
+    for key, scope in scopes.items():
+        try:
+            run = definitions.run(decision, scope)
+        except InputError as error:
+            found[None][key] = unevaluated(error.problems[0].text)
+            continue
+        runs[key] = run.hits[decision]
+        for hit in runs[key].kept:
+            found[hit.rule.number if hit.rule else 0][key] = _of_hit(table, hit)
+        if any(each.undecided for each in run.hits.values()):
+            found[None][key] = unevaluated(_undefined(run))
+    return runs, dict(sorted(found.items(), key=lambda item: item[0] or math.inf))
 
 
-def _of_hit(table: Table, hits: Hits, hit: Hit, group: str | None) -> Outcome:
+def _of_hit(table: Table, hit: Hit) -> Outcome:
     passes, reason = (
         None if (place := _place(table, name)) is None else for_python(hit.outputs[place])
         for name in (PASSES, REASON)
@@ -94,22 +99,58 @@ def _of_hit(table: Table, hits: Hits, hit: Hit, group: str | None) -> Outcome:
         return unevaluated(f"The rule matches, but its {PASSES} is not true or false.")
     if str(passes).lower() == "true":
         return Outcome(True, str(reason or ""))
-    outcome = Outcome(False, str(reason or "The rule matches, and gives no reason."))
-    cells = zip(table.inputs, hit.rule.tests if hit.rule else [], hits.inputs, strict=False)
-    tested = [(column.expression.text, test, value) for column, test, value in cells if test]
-    if len(tested) != 1 or not isinstance(tested[0][2], Decimal):
-        return outcome
-    name, test, value = tested[0]
-    sign, limit = test.bound or ("", math.nan)
-    picture = Picture(
-        "Value",
-        "number",
-        [Dot(name, float(value), state="failing", group=group)],
-        limit if sign == "<" else None,
-        limit if sign == ">" else None,
-        caption=f"It is {formatted(float(value), 'number')}, and the rule's test is {test.text}.",
+    return Outcome(False, str(reason or "The rule matches, and gives no reason."))
+
+
+def _failures(
+    title: str,
+    table: Table,
+    number: int | None,
+    outcomes: dict[Group, Outcome],
+    runs: dict[Group, Hits],
+    groups: int,
+) -> Iterator[Result]:
+    failed = {key: outcome for key, outcome in outcomes.items() if not outcome.passed}
+    tested = (
+        [(place, test) for place, test in enumerate(table.rules[number - 1].tests) if test] if number else []
     )
-    return replace(outcome, value=float(value), limit=limit, picture=picture)
+    values = {key: [hits.inputs[place] for place, _ in tested] for key, hits in runs.items()}
+    # A rule that reads nothing of the groups fails once, not once for each.
+    if (
+        len(failed) == groups
+        and len({repr((each.reason, values.get(key))) for key, each in failed.items()}) == 1
+    ):
+        first = next(iter(failed))
+        failed, values = {None: failed[first]}, {None: values.get(first, [])}
+    drawn = set()
+    for key, outcome in failed.items():
+        attribute, group = key or (None, None)
+        if len(tested) == 1 and isinstance(value := values[key][0], Decimal):
+            place, test = tested[0]
+            name = table.inputs[place].expression.text
+            picture = None if attribute in drawn else _picture(name, test, attribute, values, failed)
+            outcome = replace(outcome, value=float(value), picture=picture)
+            drawn.add(attribute)
+        rule = "" if number is None else f"rule {number}" if number else "default"
+        part = ", ".join(filter(None, [title, rule, key and " ".join(key)]))
+        yield Result(part, attribute, replace(outcome, group=group))
+
+
+def _picture(
+    name: str,
+    test: Expression,
+    attribute: str | None,
+    values: dict[Group, list[Any]],
+    failed: Container[Group],
+) -> Picture:
+    """The one figure that a rule tests, for all of an attribute's groups."""
+    dots = []
+    for key, (value,) in values.items():
+        own, group = key or (None, None)
+        if own == attribute and isinstance(value, Decimal):
+            state = "failing" if key in failed else "plain"
+            dots.append(Dot(group or "All rows", float(value), state=state, group=group))
+    return Picture(name, "number", dots, *test.limits, caption=f"The rule's test is {test.text}.")
 
 
 def _undefined(run: Run) -> str:
@@ -119,7 +160,7 @@ def _undefined(run: Run) -> str:
     return f"A rule tests {listed(names)}, which {'is' if len(names) == 1 else 'are'} undefined for lack of cases."
 
 
-def _all_clear(scopes: dict[tuple[str, str] | None, dict[str, Any]]) -> str:
+def _all_clear(scopes: dict[Group, dict[str, Any]]) -> str:
     if None not in scopes:
         return f"No failing rule matches any of the {len(scopes):,} groups."
     figures = (f"{name} is {formatted(value, 'number')}" for name, value in scopes[None].items())

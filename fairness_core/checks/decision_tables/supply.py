@@ -20,6 +20,9 @@ from fairness_core.data.groups import MISSING
 from fairness_core.data.reading.names import fold
 from fairness_core.errors import InputError, listed
 
+# An attribute and one of its groups, or None for the whole audit.
+Group = tuple[str, str] | None
+
 _OVERALL = {"precision": "ppv", "recall": "tpr", "f1_score": "f1"}
 _ABOUT_THE_GROUP = ("attribute_name", "attribute_value")
 _DRIFT = {"ks_pvalue": "ks_pvalue", "js_distance": "js_distance", "CSI": "psi", "PSI": "psi"}
@@ -39,7 +42,7 @@ class Supply:
             return {}
         return {key: found for key, found in group_figures(self._tables).items() if key[1] != MISSING}
 
-    def scopes(self, names: list[str], file: str) -> dict[tuple[str, str] | None, dict[str, Any]]:
+    def scopes(self, names: list[str], file: str) -> dict[Group, dict[str, Any]]:
         """The names' values: once, or for each group if any of them is a group's."""
         shared, own, faults = {}, {}, []
         for name in names:

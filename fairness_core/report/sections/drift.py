@@ -49,8 +49,8 @@ def sections(result: AuditResult) -> list[Section]:
     rows = _records(table)
     moved = [row for row in rows if _has_moved(row)]
     within = _records(result.table("drift_by_group"))
-    leading = [row for row in rows if row in moved or row["role"] in ("group", "score", "decision")]
-    pictured = (moved or [row for row in leading if row["role"] == "score"])[:MOST_PICTURES]
+    leading = [row for row in rows if row["level"] != "stable" or row["role"] not in ("feature", "other")]
+    pictured = moved[:MOST_PICTURES] or leading[:1]
     others = [row for row in leading if row not in pictured][: 2 * MOST_PICTURES]
     blocks: list[Block] = [Text(_finding(rows, moved, within, details["rows"]), "finding"), _overview(rows)]
     if details["scored_by_model"]:
@@ -59,7 +59,10 @@ def sections(result: AuditResult) -> list[Section]:
         )
     blocks += [_bins(result, row) for row in pictured]
     blocks.append(
-        _table("Drift in the groups, the system's output and whatever moved", leading or rows[:MOST_BARS])
+        _table(
+            "Drift in the groups, scores, decisions and outcomes, and in whatever moved",
+            leading or rows[:MOST_BARS],
+        )
     )
     if within:
         blocks.append(_within_groups(within))
@@ -85,24 +88,23 @@ def _name(row: Row) -> str:
 
 
 def _finding(rows: list[Row], moved: list[Row], within: list[Row], sizes: list[int]) -> str:
-    scope = f"{sizes[1]:,} rows against the baseline's {sizes[0]:,}"
+    """The rows come with the largest shift first."""
+    text = f"In {sizes[1]:,} rows against the baseline's {sizes[0]:,}, "
+    doubtful = [row for row in rows if row["level"] != "stable" and not row["certain"]]
     if moved:
-        verb = "has" if len(moved) == 1 else "have"
-        text = (
-            f"In {scope}, {len(moved):,} of {len(rows):,} columns {verb} shifted beyond chance: "
-            f"{listed(map(_name, moved), 5, quote=False)}. {_largest_change(moved[0])}"
-        )
+        text += f"there is drift beyond chance in {len(moved):,} of {len(rows):,} columns: {_names(moved)}."
     else:
-        text = f"In {scope}, no column has a moderate or large shift that is beyond chance."
-    if doubtful := sum(row["level"] != "stable" and not row["certain"] for row in rows):
-        text += f" The shift in {doubtful:,} {'other ' * bool(moved)}column{'s' * (doubtful > 1)} could be chance."
-    if groups := [group_name(row["attribute"], row["group"]) for row in within if _has_moved(row)]:
+        text += "no drift is certain." if doubtful else f"all {len(rows):,} columns are stable overall."
+    if doubtful:
+        text += f" There is a shift, which could be chance, in {_names(doubtful)}."
+    largest = sorted(within, key=lambda row: -row["psi"])
+    if groups := [group_name(row["attribute"], row["group"]) for row in largest if _has_moved(row)]:
         text += f" Within groups, {within[0]['column']} has shifted for {listed(groups, 5, quote=False)}."
     return text
 
 
-def _largest_change(row: Row) -> str:
-    return f"The largest stability index is {formatted(row['psi'], 'number')}, for {_name(row)}."
+def _names(rows: list[Row]) -> str:
+    return listed(map(_name, rows), 5, quote=False)
 
 
 def _status(row: Row) -> Status:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from fairness_core.blocks import (
@@ -16,7 +17,6 @@ from fairness_core.blocks import (
     Section,
     Table,
     Text,
-    formatted,
 )
 from fairness_core.engine.result import AuditResult
 from fairness_core.errors import listed
@@ -24,6 +24,8 @@ from fairness_core.report.phrases import group_name
 from fairness_core.report.sections.explain.words import numbers, sample_of
 
 MOST_GROUPS = 20
+FEWEST_TO_CONTRAST = 30
+NOTABLE_GAP = 0.05
 _RANKS = ("Strongest driver", "Second", "Third")
 _DECISIONS = {"all": "All", "favourable": "Favourable", "unfavourable": "Unfavourable"}
 _SOURCES = {
@@ -35,7 +37,9 @@ _SOURCES = {
 
 def sections(result: AuditResult) -> list[Section]:
     details, table = result.details["drivers"], result.table("group_drivers")
-    blocks: list[Block] = [Text(_finding(table[table["decision"] == "all"]), "finding")]
+    blocks: list[Block] = [
+        Text(_finding(table[table["decision"] == "all"]) + _contrast(table, details["shares"]), "finding")
+    ]
     for place, (attribute, rows) in enumerate(table.groupby("attribute", sort=False)):
         own: list[Block] = [
             *_chart(str(attribute), details["shares"][attribute]),
@@ -45,13 +49,15 @@ def sections(result: AuditResult) -> list[Section]:
     method = [
         f"{_SOURCES[details['source']]} They cover {_coverage(result, details)}.",
         "A feature's share is its mean absolute importance in the group, over that of all the features. An arrow "
-        "shows whether its mean importance is above or below 0.",
+        "shows that its signed mean is at least a quarter of that mean absolute importance.",
         "A feature is named only where it counts for at least five of the group's rows. There are no intervals "
         "here, so the order is uncertain in a small group.",
     ]
     return [
         Section(
-            "group_drivers", "Drivers of each group's decisions", [*blocks, Details("Method", [Bullets(method)])]
+            "group_drivers",
+            "Drivers of each group's decisions",
+            [*blocks, Details("Method", [Bullets(method)])],
         )
     ]
 
@@ -77,14 +83,25 @@ def _finding(table: pd.DataFrame) -> str:
             for row in unlike.itertuples()
         ]
         text = f"The strongest driver is {usual} for most people, but {listed(others, 3, quote=False)}."
-    excess = (table["share"] - table["overall_share"]).where(table["rows"] >= 30, 0)
-    if excess.max() >= 0.05:
-        row = table.iloc[excess.argmax()]
-        text += (
-            f" For {group_name(row['attribute'], row['group'])}, {row['feature']} carries "
-            f"{formatted(row['share'], 'percent')} of the importance, against "
-            f"{formatted(row['overall_share'], 'percent')} for everyone."
-        )
+    return text
+
+
+def _contrast(table: pd.DataFrame, charted: dict[str, Any]) -> str:
+    """The feature on which two groups of some size differ most, if that is by much."""
+    sizes = table.groupby(["attribute", "group"])["rows"].max()
+    widest, text = NOTABLE_GAP, ""
+    for attribute, found in charted.items():
+        kept = [i for i, group in enumerate(found["groups"]) if sizes[attribute, group] >= FEWEST_TO_CONTRAST]
+        names = [group_name(attribute, found["groups"][place]) for place in kept]
+        for feature, row in zip(found["features"], found["shares"], strict=True):
+            shares = np.nan_to_num(numbers(row)[kept])
+            if kept and np.ptp(shares) > widest:
+                widest, high, low = np.ptp(shares), shares.argmax(), shares.argmin()
+                least = f"{shares[low]:.0%}" if shares[low] else "counts in under five rows"
+                text = (
+                    f" The groups differ most on {feature}, which carries {shares[high]:.0%} of the importance "
+                    f"for {names[high]} and {least} for {names[low]}."
+                )
     return text
 
 
@@ -92,9 +109,13 @@ def _chart(attribute: str, shares: dict[str, Any]) -> list[Chart]:
     if not shares["features"]:
         return []
     grid = Grid(
-        shares["groups"], shares["features"], numbers(shares["shares"]), "Share of importance", "percent"
+        [group_name(attribute, group) for group in shares["groups"]],
+        shares["features"],
+        numbers(shares["shares"]),
+        "Share of importance",
+        "percent",
     )
-    caption = "Each feature's share of the importance within a group, over all its decisions."
+    caption = "Each feature's share of the importance within a group; n/a if it counts in under five rows."
     return [Chart(f"What drives the decisions, by {attribute}", Axis(), Axis(), [grid], caption)]
 
 
@@ -106,12 +127,12 @@ def _table(attribute: str, table: pd.DataFrame) -> Table:
         for decision, rows in table[table["group"] == group].groupby("decision", sort=False):
             drivers = [*map(_driver, rows.to_dict("records")), "", ""][: len(_RANKS)]
             cells.append([group, _DECISIONS[str(decision)], Number(rows["rows"].iloc[0], "count"), *drivers])
-    caption = "Each driver's share of the importance. ↑ is a mean importance above 0, and ↓ one below."
+    caption = "Each driver's share of the importance. ↑ and ↓ mark those that mostly push one way."
     if len(sizes) > MOST_GROUPS:
         caption += f" These are the {MOST_GROUPS} largest of {len(sizes):,} groups."
     return Table(f"Top drivers, by {attribute}", ["Group", "Decisions", "Rows", *_RANKS], cells, caption)
 
 
 def _driver(row: dict[Any, Any]) -> str:
-    arrow = "" if abs(row["effect"]) < 1e-9 * row["importance"] else " ↑" if row["effect"] > 0 else " ↓"
+    arrow = "" if abs(row["effect"]) < row["importance"] / 4 else " ↑" if row["effect"] > 0 else " ↓"
     return f"{row['feature']} ({row['share']:.0%}){arrow}"
