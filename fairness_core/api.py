@@ -186,14 +186,14 @@ def _take_objects(options: dict[str, Any]) -> dict[str, Any]:
 def _check_destinations(paths: Sequence[Path], spec: AuditSpec) -> None:
     problems = Problems()
     for path in paths:
-        check_destination(path, _input_files(spec), problems)
+        check_destination(path, input_files(spec), problems)
     problems.raise_any()
 
 
 def _check_gate_files(spec: AuditSpec, spec_file: str | Path | None) -> None:
     """These may have any name, as the files that CI services provide do."""
     problems = Problems()
-    others = [*_input_files(spec), *spec.output, *spec.check_file, spec.logo, spec_file]
+    others = [*input_files(spec), *spec.output, *spec.check_file, spec.logo, spec_file]
     taken = {Path(path).expanduser().resolve() for path in others if path}
     for option in ("junit", "summary"):
         if path := getattr(spec, option):
@@ -205,6 +205,6 @@ def _check_gate_files(spec: AuditSpec, spec_file: str | Path | None) -> None:
     problems.raise_any()
 
 
-def _input_files(spec: AuditSpec) -> list[Path]:
+def input_files(spec: AuditSpec) -> list[Path]:
     inputs = [spec.data, spec.train, spec.model, spec.attributes, spec.roles, *spec.challenger_model]
     return [path for path in (*inputs, spec.baseline, *spec.rules) if path]

@@ -15,11 +15,17 @@ from fairness_core import __version__
 from fairness_core.analysis import disparities
 from fairness_core.analysis.findings import Findings
 from fairness_core.analysis.study import Progress, Study, no_progress
-from fairness_core.blocks import Notice
 from fairness_core.checks.context import Context
 from fairness_core.checks.profiles import cuts_at_the_median, profile_notices, profile_of, with_profile
 from fairness_core.checks.running import has_only_defaults, run_checks
-from fairness_core.engine.analyses import ANALYSES, CHECKS, analysis_module, check_evidence, requested
+from fairness_core.engine.analyses import (
+    ANALYSES,
+    CHECKS,
+    analysis_module,
+    check_evidence,
+    requested,
+    skip_notice,
+)
 from fairness_core.engine.inputs import described
 from fairness_core.engine.loader import Loader
 from fairness_core.engine.memo import key_of
@@ -71,12 +77,11 @@ class Auditor(Loader):
         def run() -> Findings:
             module, study = analysis_module(name), replace(self.study(spec), progress=progress)
             if hasattr(module, "wanted") and not module.wanted(spec):
-                return Findings(details={_SKIPPED: True})
+                return Findings(details={_SKIPPED: ""})
             try:
                 found: Findings = module.run(study if reads_sums(name) else study.of_rows())
             except NotApplicable as reason:
-                notice = Notice("info", f"{ANALYSES[name]} skipped. {reason}")
-                return Findings(details={_SKIPPED: True}, notices=[notice])
+                return Findings(details={_SKIPPED: str(reason)}, notices=[skip_notice(name, str(reason))])
             return replace(found, details=plain(found.details), individual=plain(found.individual))
 
         return self._memo.get(name, analysis_key(name, spec), run)
@@ -146,7 +151,7 @@ class Auditor(Loader):
 
             check_evidence(profile)
             more = profile_findings(profile, study)
-            found = Findings(found.tables | more.tables, found.details | more.details)
+            found = Findings(found.tables | more.tables, found.details | more.details, notices=found.notices)
         return replace(found, details=plain(found.details))
 
     def _assembled(self, study: Study, metrics: Findings, found: dict[str, Findings]) -> AuditResult:
@@ -173,6 +178,7 @@ class Auditor(Loader):
             coding=dataset.coding | ({"classes": list(dataset.classes)} if dataset.classes else {}),
             metrics=criteria.metrics,
             analyses=[name for name in ran if name != CHECKS],
+            skipped={name: why for name, part in found.items() if (why := part.details.get(_SKIPPED))},
             tables=tables,
             details={name: found[name].details for name in ran},
             individual={key: value for part in parts for key, value in part.individual.items()},

@@ -30,7 +30,7 @@ def column_key(name: object) -> str:
 
 def find_column(frame: pd.DataFrame, name: str, option: str | None = None) -> str:
     """The frame's own label for the column that the user called `name`."""
-    labels = list(frame.columns)
+    labels = frame.columns.tolist()
     matches = [label for label in labels if label == name]
     matches = matches or [label for label in labels if fold(label) == fold(name)]
     matches = matches or [label for label in labels if column_key(label) == column_key(name)]
