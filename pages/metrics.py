@@ -24,6 +24,8 @@ metrics = page.result()
 verdict, *others = sections(metrics, "metrics")
 draw(verdict)
 
+# The first tab is the one that opens, so it is the attribute that decides the verdict.
+others.sort(key=lambda section: section.blocks[0] != verdict.blocks[0])
 for section, tab in zip(others, page.tabs("metrics tab", [section.title for section in others]), strict=True):
     if tab.open:
         with tab:

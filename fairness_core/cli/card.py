@@ -25,9 +25,9 @@ def run(arguments: argparse.Namespace) -> int:
     from fairness_core.api import prepare
     from fairness_core.cli import terminal
     from fairness_core.data.reading import Source
-    from fairness_core.engine.auditor import Auditor
     from fairness_core.engine.card import ModelCard
     from fairness_core.engine.logo import logo_of
+    from fairness_core.engine.scale.choice import auditor_for
     from fairness_core.engine.stored import open_card
     from fairness_core.report.card.single import card_sections
     from fairness_core.report.export import CARD_EXTENSIONS, check_destinations, exported_card, write_whole
@@ -50,8 +50,8 @@ def run(arguments: argparse.Namespace) -> int:
         files = [item.path for _, item in inputs.by_role() if isinstance(item, Source)]
         check_destinations(own.output, files, CARD_EXTENSIONS)
         logo = logo_of(spec)
-        with terminal.progress() as progress:
-            card = ModelCard.of(Auditor(inputs).result(spec, progress=progress))
+        with terminal.progress() as progress, auditor_for(inputs, spec) as auditor:
+            card = ModelCard.of(auditor.result(spec, progress=progress))
     card = card.model_copy(update={"written": card.written | own.card})
     for path in own.output:
         write_whole(path, exported_card(card, path.suffix.lower(), logo, spec.paper))

@@ -16,10 +16,10 @@ from typing import Any, Literal
 from fairness_core.analysis.study import Progress, no_progress
 from fairness_core.data.reading import Source
 from fairness_core.engine.analyses import CHECKS
-from fairness_core.engine.auditor import Auditor
 from fairness_core.engine.inputs import Inputs
 from fairness_core.engine.result import FIXED_TABLES, AuditResult
 from fairness_core.engine.saved import SavedAudit, saved_table
+from fairness_core.engine.scale.choice import auditor_for
 from fairness_core.engine.stored import open_stored, reading
 from fairness_core.errors import InputError, Problems
 from fairness_core.spec.audit_spec import AuditSpec, option_detail
@@ -94,6 +94,9 @@ def verify(source: Source, given: Mapping[str, Any], progress: Progress = no_pro
     with tempfile.TemporaryDirectory() as folder:
         with reading(source):
             found = _find_files(source, saved, AuditSpec.of(**given), Path(folder))
+        # DuckDB is only a library, where Spark would start a program.
+        if saved.result.spec.engine == "duckdb" and not spec.engine:
+            spec, given = spec.changed(engine="duckdb"), {**given, "engine": "duckdb"}
         inputs = Inputs.of(spec.changed(challenger_model=None, rules=None), **_by_field(found))
         return _rerun(source, saved.result, spec, inputs, found, given, progress)
 
@@ -163,7 +166,8 @@ def _rerun(
         expected = stored.to_dict()
         not_rerun = [] if inputs.custom_checks else _drop_custom_checks(expected)
         analyses = [CHECKS, *map(str, stored.analyses)]
-    rerun = Auditor(inputs).result(spec, analyses, progress)
+    with auditor_for(inputs, spec) as auditor:
+        rerun = auditor.result(spec, analyses, progress)
     actual = rerun.to_dict()
     # A table that only a later version writes is no difference, but a fixed one that was emptied is.
     names = [name for name in dict.fromkeys([*expected, *FIXED_TABLES]) if name not in _NOT_FINDINGS]

@@ -33,7 +33,12 @@ def sections(result: AuditResult, name: str) -> list[Section]:
     """`name` is summary or one of PARTS. An analysis that did not run has none."""
     if name in ANALYSES and name not in result.analyses:
         return []
-    return list(import_module(f"fairness_core.report.sections.{name}").sections(result))
+    found = list(import_module(f"fairness_core.report.sections.{name}").sections(result))
+    engine = result.provenance.get("engine", {})
+    if name in engine.get("sampled", ()):
+        text = f"From a random sample of {engine['sample_rows']:,} of the {result.rows['used']:,} rows."
+        return _after_finding(found, [Text(text, "caption")])
+    return found
 
 
 def check_report(spec: AuditSpec) -> None:
@@ -58,7 +63,7 @@ def document(result: AuditResult) -> Document:
         del parts["metrics"][0]
     body = [first_page(result, parts)]
     for name, found in parts.items():
-        body += _commented(found, spec.comment.get(name))
+        body += _after_finding(found, written("Analyst's comment", spec.comment.get(name)))
     if "full_tables" in spec.omit:
         body = [replace(section, blocks=_without_appendix(section.blocks)) for section in body]
     if homeless := _homeless_comments(spec, parts):
@@ -97,12 +102,12 @@ def _opening(found: Sequence[Section]) -> list[str]:
     return [block.text for block in blocks if isinstance(block, Text | Verdict) and _is_finding(block)][:1]
 
 
-def _commented(found: list[Section], comment: str | None) -> list[Section]:
-    if not found or not comment:
+def _after_finding(found: list[Section], added: Sequence[Block]) -> list[Section]:
+    if not found or not added:
         return found
     blocks = list(found[0].blocks)
     place = int(bool(blocks) and _is_finding(blocks[0]))
-    blocks[place:place] = written("Analyst's comment", comment)
+    blocks[place:place] = added
     return [replace(found[0], blocks=blocks), *found[1:]]
 
 

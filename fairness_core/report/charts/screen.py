@@ -167,7 +167,9 @@ def _look(mark: Mark) -> Json:
             return {"type": "scatter", "mode": "none", "fill": "toself", "fillcolor": f"{mark.colour}30"}
         case Boxes():
             pattern = {"shape": mark.hatch, "fillmode": "overlay", "fgcolor": "white", "solidity": 0.2}
-            marker = {"color": list(mark.colours), "pattern": pattern, "line": {"width": 0}}
+            # A pattern cannot be laid over a list of colours.
+            colour = mark.colours[0] if len(set(mark.colours)) == 1 else list(mark.colours)
+            marker = {"color": colour, "pattern": pattern, "line": {"width": 0}}
             return {"type": "bar", "orientation": "h", "width": mark.thickness, "marker": marker}
         case Surface():
             return {

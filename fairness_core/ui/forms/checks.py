@@ -112,4 +112,6 @@ def _control(kind: str, name: str, check: dict[str, Any], study: Study) -> Any:
     if schema["type"] == "string":
         return st.text_input(placeholder="Optional", **shown).strip()
     look: dict[str, Any] = {"step": 1} if schema["type"] == "integer" else {"step": 0.01, "format": "%.10g"}
-    return st.number_input(value=field.default, placeholder=field.description, **look, **shown)
+    example = field.description.rpartition(", such as ")[2] if field.description else ""
+    hint = f"Such as {example.rstrip('.')}" if example[:1].isdigit() else None
+    return st.number_input(value=field.default, placeholder=hint, **look, **shown)

@@ -97,7 +97,8 @@ def _tree(result: AuditResult) -> list[str]:
 
 def _verdict(result: AuditResult) -> list[str]:
     verdict = headline(result)
-    return [f"{verdict.status.text}. {verdict.text}", *caveats(result)]
+    status = "" if result.verdict == "within" and result.certain else f"{verdict.status.text}. "
+    return [status + verdict.text, *caveats(result)]
 
 
 def _protected_inputs(result: AuditResult) -> list[str]:
