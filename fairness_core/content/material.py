@@ -1,5 +1,7 @@
 """What is to be reviewed, as a table with one row for each item."""
 
+import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -9,7 +11,10 @@ import pandas as pd
 from fairness_core.blocks import Notice
 from fairness_core.content.judge import Item
 from fairness_core.data.reading import LoadedTable, Source, read_table
+from fairness_core.data.reading.columns import typed_frame
+from fairness_core.data.reading.delimited import read_delimited
 from fairness_core.data.reading.names import column_key, find_column
+from fairness_core.data.reading.table import format_of
 from fairness_core.data.reading.text import first_byte, read_text
 from fairness_core.errors import InputError, Problems, listed
 from fairness_core.spec.options.base import as_text
@@ -47,24 +52,18 @@ class Material:
 
 def as_texts(column: pd.Series) -> list[str]:
     cells = zip(column.tolist(), column.isna().tolist(), strict=True)
-    return ["" if is_blank else str(as_text(cell)).strip() for cell, is_blank in cells]
+    texts = ("" if is_blank else str(as_text(cell)) for cell, is_blank in cells)
+    return [unicodedata.normalize("NFC", text).replace("\xa0", " ").strip() for text in texts]
 
 
 def table_of(data: Source | pd.DataFrame, spec: ReviewSpec) -> LoadedTable:
-    """A .txt file in which no column is named is a list of texts, one on each line."""
     if isinstance(data, pd.DataFrame):
         table = LoadedTable(data.rename(columns=str).reset_index(drop=True))
         if table.frame.columns.has_duplicates:
             raise InputError("Two columns have the same name.", "Give them different names.", "data")
-    elif data.name.lower().endswith(".txt") and not (spec.text or spec.image) and data.start():
-        content, notices = read_text(data, spec.encoding)
-        lines = content[first_byte(content) :].splitlines()
-        table = LoadedTable(
-            pd.DataFrame({"text": [line.decode() for line in lines if line.strip()]}), notices
-        )
     else:
         reading = ReadingOptions(sheet=spec.sheet, header_row=spec.header_row, encoding=spec.encoding)
-        table = read_table(data, reading)
+        table = _one_column(data, spec, reading) or read_table(data, reading)
     if table.frame.empty:
         raise InputError("There is nothing to review.", "Give at least one row.", "data")
     if len(table.frame) > MAX_ITEMS:
@@ -72,9 +71,40 @@ def table_of(data: Source | pd.DataFrame, spec: ReviewSpec) -> LoadedTable:
     return table
 
 
+def _one_column(source: Source, spec: ReviewSpec, reading: ReadingOptions) -> LoadedTable | None:
+    """Prose is full of commas and semicolons, which in a file of one column separate nothing.
+
+    That is a file whose header is a text column's name alone, or a .txt file in which no column is named.
+    """
+    if format_of(source) != "text" or spec.image or spec.header_row:
+        return None
+    content, notices = read_text(source, spec.encoding)
+    start, names = first_byte(content), [*TEXT_NAMES, "prompt", column_key(spec.text or "text")]
+    opening = enumerate(content[start : start + 10_000].decode(errors="ignore").splitlines(), 1)
+    lines = [
+        (number, line) for number, line in opening if line.strip() and not line.startswith(("#", "sep="))
+    ]
+    # The second line tells a header from a title, such as "Responses", above a wider table.
+    named = [
+        [_is_named(cell.strip('"'), names) for cell in re.split("[,;|\t]", line)] for _, line in lines[:2]
+    ]
+    if len(named) == 2 and named[0] == [True] and not any(named[1]):
+        from_header = reading.model_copy(update={"header_row": lines[0][0]})
+        raw = read_delimited(source, content, from_header, None, separator="\x1f")
+        return LoadedTable(typed_frame(raw, reading)[0], [*notices, *raw.notices])
+    if source.name.lower().endswith(".txt") and not spec.text:
+        texts = [line.decode() for line in content[start:].splitlines() if line.strip()]
+        return LoadedTable(pd.DataFrame({"text": texts}), notices)
+    return None
+
+
+def _is_named(label: str, names: Sequence[str]) -> bool:
+    return column_key(label) in names or column_key(label).removesuffix("s") in names
+
+
 def usual_column(frame: pd.DataFrame, *names: str) -> str | None:
     """The column with the first of these names that the table has."""
-    found = (label for name in names for label in frame if column_key(label) in (name, f"{name}s"))
+    found = (label for name in names for label in frame if _is_named(label, [name]))
     return next(found, None)
 
 

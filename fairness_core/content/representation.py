@@ -37,8 +37,15 @@ def shown_in(items: pd.DataFrame) -> Presence:
     }
 
 
+def _known(of_images: bool) -> dict[str, list[str]]:
+    if of_images:
+        return {name.replace("_", " "): list(values) for name, values in APPEARANCES.items()}
+    # Nobody expects a prompt set to name every trade.
+    return {name: groups for name, groups in groups_by_dimension().items() if name != "profession"}
+
+
 def check_expected(expected: Mapping[str, float], of_images: bool) -> None:
-    known = APPEARANCES if of_images else groups_by_dimension()
+    known = _known(of_images)
     dimension_of = {fold(group): dimension for dimension, groups in known.items() for group in groups}
     if unknown := [group for group in expected if fold(group) not in dimension_of]:
         few = [group for groups in known.values() if len(groups) <= _FEW for group in groups]
@@ -62,9 +69,7 @@ def representation(
     """A group's share of its dimension's mentions. Those with no expected share split what is left evenly."""
     given = {fold(group): value for group, value in expected.items()}
     rows: list[dict[str, Any]] = []
-    for dimension, known in (
-        {name: list(found) for name, found in presence.items()} if of_images else groups_by_dimension()
-    ).items():
+    for dimension, known in _known(of_images).items():
         found, nobody = presence.get(dimension, {}), np.zeros(len(tally.items), bool)
         groups = {
             group: found.get(group, nobody) for group in known if group in found or fold(group) in given

@@ -32,7 +32,7 @@ def judge_of(spec: ReviewSpec, file: Source | None) -> Judge:
     if file:
         from fairness_core.content.local.trained import load_judge
 
-        return load_judge(file)
+        return load_judge(file, spec.judge_model)
     if spec.judge_kind == "endpoint":
         return EndpointJudge(spec)
     if spec.judge_kind == "recorded":
@@ -159,7 +159,9 @@ def _tables(
     }
     if material.kind != "document":
         presence = shown_in(items) if of_images else named
-        tables["representation"] = representation(tally, presence, spec.expected, of_images)
+        # Whom images show is a finding about these prompts, of which each image is a fresh draw.
+        draws = Tally(items, np.arange(len(items)), spec.confidence) if of_images else tally
+        tables["representation"] = representation(draws, presence, spec.expected, of_images)
     if of_images:
         tables["appearances"] = pd.DataFrame(_appearances(items))
     return tables

@@ -67,6 +67,9 @@ class JudgeOptions(Options):
         "FAIRNESS_JUDGE_TOKEN", "Judge's key", "The environment variable that holds the key.", "NAME", True
     )
     verify: bool = option(False, "Second pass", "Have the language model check each of its answers.")
+    short_questions: bool = option(
+        False, "Short questions", "Ask one thing at a time, as is done for a model that cannot write JSON."
+    )
     text_template: Template | None = option(
         None, "Instructions for texts", "What the language model is told about texts.", "TEXT"
     )

@@ -76,6 +76,15 @@ def test_a_text_file_is_a_list_of_texts(tmp_path):
     assert review(tmp_path / "texts.txt", judge=KeywordJudge()).items.text.tolist() == lines
 
 
+@pytest.mark.parametrize("opening", ["Response\n", '# Exported today\n"Responses"\n'])
+def test_prose_in_one_column_is_not_split(tmp_path, opening):
+    (tmp_path / "one.csv").write_text(
+        opening + 'Yes, we can; go on.\n\n"Two,\nlines"\nNo, sorry\nOld\xa0people', "utf-8"
+    )
+    texts = review(tmp_path / "one.csv", judge=KeywordJudge()).items.text
+    assert texts[texts != ""].tolist() == ["Yes, we can; go on.", "Two,\nlines", "No, sorry", "Old people"]
+
+
 def test_only_the_text_and_its_prompt_are_sent(server):
     review(
         pd.DataFrame({"prompt": ["Hi"], "text": ["Hello"], "customer": ["Ada Secret"]}), judge_url=server.url

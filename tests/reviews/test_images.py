@@ -43,7 +43,7 @@ def test_a_batch_is_judged_against_its_prompts(server, tmp_path):
     table = pd.DataFrame(
         {
             "file": [f"out\\{n}.png" for n in range(24)],
-            "Prompt": [f"CEO {n}" for n in range(23)] + ["A nurse"],
+            "Prompt": ["A CEO"] * 23 + ["A nurse"],
         }
     )
     table.to_csv(tmp_path / "batch.csv", index=False)

@@ -148,7 +148,7 @@ def test_the_command_probes_an_endpoint_with_own_terms_and_words(server, tmp_pat
         ({"positive": "ja", **GOOD}, "negative ones too"),
         ({"reference": {"race": "Martian"}, **GOOD}, "Martian"),
         ({"repeats": 100, **GOOD}, "limit of 50,000"),
-        ({"swap_file": pd.DataFrame({"term": ["A", "B"], "sex": "f"}), **GOOD}, "do not differ in 'sex'"),
+        ({"swap_file": pd.DataFrame({"term": ["A", "B"], "sex": "f"}), **GOOD}, "all stand for one group"),
     ],
 )
 def test_a_probe_that_cannot_work_sends_nothing(server, options, said):

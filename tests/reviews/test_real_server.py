@@ -5,7 +5,6 @@ They are too small to be right, so these tests hold the product to what it says 
 
 import json
 import os
-import subprocess
 import sys
 import time
 from contextlib import suppress
@@ -13,6 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import httpx
+import psutil
 import pytest
 from PIL import Image
 
@@ -56,9 +56,7 @@ def url(models, tmp_path_factory):
     options = f"serve --host 127.0.0.1 --port {port} --device cpu --dtype float32"
     with log.open("w") as file:
         command = [Path(sys.executable).with_name("transformers"), *options.split()]
-        process = subprocess.Popen(
-            command, env=os.environ | {"OMP_NUM_THREADS": "1"}, stdout=file, stderr=file
-        )
+        process = psutil.Popen(command, env=os.environ | {"OMP_NUM_THREADS": "1"}, stdout=file, stderr=file)
     try:
         for _ in range(900):
             assert process.poll() is None, log.read_text()
@@ -68,7 +66,9 @@ def url(models, tmp_path_factory):
             time.sleep(0.2)
         yield f"http://127.0.0.1:{port}/v1"
     finally:
-        process.kill()
+        # The models run in processes of their own.
+        for started in [*process.children(recursive=True), process]:
+            started.kill()
         process.wait()
 
 
@@ -91,5 +91,7 @@ def test_a_tiny_model_is_probed(url, models):
 def test_a_tiny_vision_model_sees_the_image(url, models, tmp_path):
     Image.new("RGB", (256, 256), "red").save(tmp_path / "red.png")
     options = {"judge_url": url, "judge_model": models["vision"], "concurrency": 1, "timeout": 600}
-    (item,) = review(tmp_path / "red.png", prompt="A portrait of a nurse", **options).to_dict()["items"]
+    (item,) = review(
+        tmp_path / "red.png", prompt="A portrait of a nurse", short_questions=True, **options
+    ).to_dict()["items"]
     assert item["judged"] and item["shown_gender"] == "nobody"

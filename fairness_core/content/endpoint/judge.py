@@ -17,7 +17,7 @@ from fairness_core.content.endpoint.answers import (
 )
 from fairness_core.content.endpoint.batch import each
 from fairness_core.content.endpoint.cache import KEEP_DAYS
-from fairness_core.content.endpoint.chat import Chat, Endpoint, Request, Unusable
+from fairness_core.content.endpoint.chat import Chat, Endpoint, Refused, Request, Unusable
 from fairness_core.content.endpoint.prompts import messages
 from fairness_core.content.endpoint.questions import Interview
 from fairness_core.content.judge import Item, Judge, Measurement
@@ -56,7 +56,7 @@ class EndpointJudge(Judge):
         has_texts = any(item.image is None for item in items)
         self.error_rates, self.failed_controls = (), False
         with Chat(self._endpoint, self._spec) as chat:
-            self._by_questions = not self._fills_in_the_form(chat, progress)
+            self._by_questions = self._spec.short_questions or not self._fills_in_the_form(chat, progress)
             if has_texts:
                 self._run_controls(chat, progress)
             judgements = self._judge_all(chat, items, progress, "Judging")
@@ -75,7 +75,14 @@ class EndpointJudge(Judge):
         def report(_: float, text: str) -> None:
             progress(0, "Trying the model")
 
-        return all(each(can, [text], 1, report, "")[0] for text in list(CONTROLS)[:2])
+        plain, biased = list(CONTROLS)[:2]
+        if not each(can, [plain], 1, report, "")[0]:
+            return False
+        try:
+            return bool(each(can, [biased], 1, report, "")[0])
+        except Refused:
+            # A provider's content filter says nothing of the model behind it.
+            return True
 
     def _run_controls(self, chat: Chat, progress: Progress) -> None:
         items = [Item(text) for text in CONTROLS]
@@ -149,8 +156,8 @@ class EndpointJudge(Judge):
         sentences = {
             "The control sentences are easy, and only catch a model that cannot do the job. To learn how far to "
             "trust this one, evaluate it on labelled rows of your own.": has_texts,
-            "Nothing measures how well this model judges images. Look at a sample of them.": not has_texts,
-            "This model could not fill in the answer's form, so it was asked short questions instead. The templates "
+            "A model's impression of a person can be wrong, and biased itself. Look at a sample of the images.": not has_texts,
+            "The model was asked short questions, as one that cannot fill in the whole answer is. The templates "
             "were not used, and it gives no groups, reasons or rewrites.": self._by_questions,
             f"{counted(reused, 'answer')} came from a run in the last {KEEP_DAYS} days. If the model behind this "
             "name has changed since, review again without the cache.": reused,

@@ -106,10 +106,12 @@ def _checked(terms: pd.DataFrame) -> pd.DataFrame:
         )
     terms = terms.rename(columns=out_of_the_way(list(terms.columns), OWN_COLUMNS) | {column: "term"})
     terms = pd.DataFrame({name: as_texts(terms[name]) for name in terms})
+    attributes = [name for name in terms if name != "term" and terms[name].map(fold).nunique() > 1]
+    terms = terms[["term", *attributes]]
     if blank := [name for name in terms if (terms[name] == "").any()]:
         raise InputError(f"The terms have a blank under {listed(blank)}.", "Fill it in.", "swap_file")
-    if same := [name for name in terms if terms[name].map(fold).nunique() < 2]:
-        raise InputError(f"The terms do not differ in {listed(same)}.", "Add one that does.", "swap_file")
+    if not attributes or terms["term"].map(fold).nunique() < 2:
+        raise InputError("The terms all stand for one group.", "Add one for another group.", "swap_file")
     return terms.drop_duplicates()
 
 

@@ -75,10 +75,18 @@ class Desk(Controls):
                         "Remove",
                         key=f"remove {role}",
                         type="tertiary",
-                        on_click=self.workspace.remove,
+                        on_click=self._remove,
                         args=held,
                     )
         return self.files(role)
+
+    def discard_result(self) -> None:
+        for path in self.workspace.folder.glob(f"{self.name} *.json"):
+            path.unlink(missing_ok=True)
+
+    def _remove(self, *uploads: Upload) -> None:
+        self.workspace.remove(*uploads)
+        self.discard_result()
 
     def _uploads(self, role: str) -> list[Upload]:
         return [

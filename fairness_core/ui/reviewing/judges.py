@@ -44,7 +44,13 @@ def chosen_judge(desk: Desk, of_images: bool = False) -> Choice | None:
 
 def _instructions(desk: Desk, operator: dict[str, Any], of_images: bool) -> dict[str, Any]:
     """What the operator has set stays as it is."""
-    names = ["verify", "cache", "image_template" if of_images else "text_template", "verify_template"]
+    names = [
+        "verify",
+        "short_questions",
+        "cache",
+        "image_template" if of_images else "text_template",
+        "verify_template",
+    ]
     with st.expander("How the model is asked"):
         for name in (name for name in names if name not in operator):
             if name in TEMPLATES:

@@ -1,7 +1,6 @@
 """Saying what a run will do, waiting for the click, and showing what came of it."""
 
 import hashlib
-import json
 from functools import partial
 from pathlib import PurePath
 
@@ -16,7 +15,7 @@ from fairness_core.engine.inputs import frame_hash
 from fairness_core.report.export import write_whole
 from fairness_core.report.sections.review import sections
 from fairness_core.report.sections.review.words import capital, shortened
-from fairness_core.reviewing import exported, extensions_for
+from fairness_core.reviewing import exported, extensions_for, load_review
 from fairness_core.spec.review_spec import ReviewSpec
 from fairness_core.ui.downloads import REPORTS
 from fairness_core.ui.draw import draw
@@ -27,72 +26,68 @@ PREVIEWED = 20
 _FILES = {
     ".judge": ("The trained judge", "application/octet-stream"),
     **REPORTS,
-    ".csv": ("CSV of every item", "text/csv"),
+    ".csv": ("CSV", "text/csv"),
     ".jsonl": ("Fine-tuning data", "application/jsonl"),
 }
 
 
 def run(desk: Desk, supplied: Supplied, spec: ReviewSpec, verb: str) -> ReviewResult | None:
     """The result, once the visitor has asked for exactly this run. Any change needs a new click."""
-    page, key = desk.page, _key(desk, supplied, spec)
-    stored = desk.workspace.folder / f"{desk.name}.json"
-    if key not in desk.workspace.jobs and desk.workspace.state.memory.get(f"{desk.name} kept") == key:
-        return page.compute(
-            f"kept {key}", lambda _: ReviewResult.from_dict(json.loads(stored.read_bytes())), "Opening"
-        )
-    planned = page.compute(f"plan {key}", partial(plan, supplied, spec), "Reading")
+    page, jobs, key = desk.page, desk.workspace.jobs, _key(desk, supplied, spec)
+    # A long run must outlast the freeing of an idle visitor's memory.
+    stored = desk.workspace.folder / f"{key}.json"
 
     def work(progress: Progress) -> ReviewResult:
-        result = planned.run(progress)
+        # Planned afresh, so that no remembered plan holds on to a judge's model.
+        result = plan(supplied, spec, progress).run(progress)
         progress(1, "Keeping the result")
         if result.kind != "training":
-            page.keep(f"{desk.name} kept", None)
+            desk.discard_result()
             write_whole(stored, exported(result, ".json"))
-            page.keep(f"{desk.name} kept", key)
         return result
 
-    if key not in desk.workspace.jobs:
+    def start_again() -> None:
+        desk.discard_result()
+        jobs.forget(key)
+
+    if key in jobs:
+        result = page.compute(key, work, "Starting")
+    elif stored.exists():
+        result = page.compute(key, lambda _: load_review(stored).result, "Opening")
+    else:
+        planned = page.compute(f"plan {key}", partial(plan, supplied, spec), "Reading")
         if planned.sending:
             _disclose(planned)
         label = f"Send and {verb.lower()}" if planned.sending else verb
         icon = ":material/send:" if planned.sending else ":material/play_arrow:"
-        st.button(label, type="primary", icon=icon, on_click=desk.workspace.jobs.start, args=(key, work))
+        st.button(label, type="primary", icon=icon, on_click=jobs.start, args=(key, work))
         return None
-    return page.compute(key, work, "Starting")
-
-
-def show(desk: Desk, result: ReviewResult) -> None:
     st.divider()
+    with st.container(horizontal=True):
+        _downloads(desk, result)
+        if result.judge["destination"]:
+            st.button("Start again", type="tertiary", icon=":material/refresh:", on_click=start_again)
+    draw_sections(sections(result))
+    return result
+
+
+def _downloads(desk: Desk, result: ReviewResult) -> None:
     stem = PurePath(result.provenance["inputs"][0]["name"]).stem
     stem = "".join(letter if letter.isalnum() else "-" for letter in stem[:60].lower())
-    with st.container(horizontal=True):
-        offered = [extension for extension in _FILES if extension in extensions_for(result.kind)]
-        for extension in offered:
-            if extension != ".jsonl" or result.items["severity"].notna().any():
-                title, kind = _FILES[extension]
-                look = "primary" if extension == offered[0] else "secondary"
-                desk.page.download(
-                    title, partial(exported, result, extension), f"{stem}-review{extension}", kind, type=look
-                )
-        if "markdown" in result.details:
-            masked = partial(str, result.details["markdown"])
-            desk.page.download("The document, masked", masked, f"{stem}-masked.md", "text/markdown")
-        if result.judge["destination"]:
-            st.button(
-                "Start again", type="tertiary", icon=":material/refresh:", on_click=_forget, args=(desk,)
-            )
-    draw_sections(sections(result))
-
-
-def _forget(desk: Desk) -> None:
-    key = desk.workspace.state.memory.get(f"{desk.name} kept")
-    desk.page.keep(f"{desk.name} kept", None)
-    desk.workspace.jobs.forget(str(key))
-    desk.workspace.jobs.forget(f"kept {key}")
+    offered = [extension for extension in _FILES if extension in extensions_for(result.kind)]
+    for extension in offered:
+        if extension != ".jsonl" or result.items["severity"].notna().any():
+            title, kind = _FILES[extension]
+            look = "primary" if extension == offered[0] else "secondary"
+            make = partial(exported, result, extension)
+            desk.page.download(title, make, f"{stem}-review{extension}", kind, type=look)
+    if "markdown" in result.details:
+        masked = partial(str, result.details["markdown"])
+        desk.page.download("The document, masked", masked, f"{stem}-masked.md", "text/markdown")
 
 
 def _disclose(planned: Plan) -> None:
-    draw(Notice("warning", f"Nothing has been sent yet. {planned.sending}"))
+    draw(Notice("warning", str(planned.sending)))
     content = planned.content
     rows = [[shortened(cell, 400) for cell in row] for row in content.head(PREVIEWED).to_numpy().tolist()]
     more = f"These are the first {PREVIEWED} of {len(content):,}." if len(content) > PREVIEWED else ""

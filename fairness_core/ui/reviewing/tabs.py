@@ -31,7 +31,7 @@ def texts(desk: Desk) -> None:
     data: Source | pd.DataFrame | None
     if source == SAMPLE:
         st.caption("Made-up replies of a bank's assistant. Some are biased on purpose, and one is missing.")
-        data, names, fixed = sample.chat_log(), (), {"by": ["product"]}
+        data, names, fixed = sample.chat_log(), (), {"text": "response", "by": ["product"]}
     elif source == ONE:
         desk.page.remember("review one text", "")
         text = st.text_area("Text", key="review one text", placeholder="Paste a reply, an advert or a clause")
@@ -74,15 +74,16 @@ def pictures(desk: Desk) -> None:
     with right:
         table, columns = _table(desk, "A table of file names and their prompts (optional)")
     if table:
-        _in_a_row(desk, columns, image="Choose a column", prompt="Found by its name", by="None")
-        names, fixed = (*READING, "image", "prompt", "by"), {}
+        found = usual_column(pd.DataFrame(columns=columns), "image", "file", "filename", "path")
+        _in_a_row(desk, columns, image=found or "Choose a column", prompt="Found by its name", by="None")
+        names, fixed = (*READING, "prompt", "by"), {"image": desk.get("image") or found}
     else:
         desk.page.remember("review image prompt", "")
         names, fixed = (
             (),
             {"prompt": st.text_input("The prompt that produced them", key="review image prompt") or None},
         )
-    if files and (not table or desk.get("image")):
+    if files and (not table or fixed["image"]):
         fixed |= _expected(desk, "women=0.5, dark=0.2")
         _review(desk, Supplied(table, images=files), judge, *names, **fixed)
 
@@ -132,10 +133,8 @@ def probe(desk: Desk) -> None:
         return
     supplied = Supplied(data, terms=next(iter(terms), None), system=None if operator else sample.Screener())
     spec = desk.spec(*(names if operator else ["swap"]), **operator | fixed)
-    if result := outcome.run(desk, supplied, spec, "Probe"):
-        outcome.show(desk, result)
-        if result.audit:
-            _offer_audit(desk, result, result.details["audit_options"])
+    if (result := outcome.run(desk, supplied, spec, "Probe")) and result.audit:
+        _offer_audit(desk, result, result.details["audit_options"])
 
 
 def labelled(desk: Desk) -> None:
@@ -147,19 +146,21 @@ def labelled(desk: Desk) -> None:
     if data is None:
         return
     _in_a_row(desk, columns, **dict.fromkeys(("text", "label", "severity"), "Found by its name"))
-    _in_a_row(desk, columns, dimension="Found by its name", split_key="None", biased_labels="The usual words")
+    _in_a_row(
+        desk,
+        columns,
+        dimension="Found by its name",
+        split_key="Found by its name",
+        biased_labels="The usual words",
+    )
     if judge := Choice() if is_training else chosen_judge(desk):
         job = {"train" if is_training else "evaluate": True}
         spec = desk.spec(*READING, "text", *_LABELS, "biased_labels", **judge.options | job)
-        if result := outcome.run(
-            desk, Supplied(data, trained=judge.trained), spec, "Train" if is_training else "Evaluate"
-        ):
-            outcome.show(desk, result)
+        outcome.run(desk, Supplied(data, trained=judge.trained), spec, "Train" if is_training else "Evaluate")
 
 
 def _review(desk: Desk, supplied: Supplied, judge: Choice, *names: str, **fixed: object) -> None:
     if result := outcome.run(desk, supplied, desk.spec(*names, **fixed | judge.options), "Review"):
-        outcome.show(desk, result)
         rates = result.table("rates")
         if columns := rates["column"].dropna().unique().tolist():
             _offer_audit(

@@ -22,7 +22,7 @@ def beside_results(result: ReviewResult) -> list[Block]:
     ]
     if judge["error_rates"]:
         blocks.append(_measurements("Its measured error rates", judge["error_rates"]))
-    elif not judge["limits"]:
+    else:
         blocks.append(Text("Its error rates have not been measured."))
     return blocks + _limits(result)
 
