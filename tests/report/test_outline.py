@@ -159,3 +159,11 @@ def test_a_stored_result_cannot_have_a_file_read_as_its_logo(tmp_path):
     stored = measured(ROWS).to_dict()
     stored["spec"]["logo"] = str(tmp_path / "private.png")
     assert document(AuditResult.from_dict(stored)).logo is None
+
+
+def test_the_report_says_which_analyses_could_not_run_and_which_were_left_out():
+    stored = AuditResult.from_dict(measured(ROWS, only=["explain"]).to_dict())
+    assert stored.skipped == {"explain": "It needs a model."}
+    text = exported(stored, ".md").decode()
+    assert "| Explanations | It needs a model. |" in text and "Explanations skipped" not in text
+    assert any("Mitigation" in line and "The spec leaves it out" in line for line in text.splitlines())

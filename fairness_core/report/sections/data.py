@@ -3,7 +3,7 @@
 from fairness_core.blocks import Block, Cell, Number, Section, Table, Text
 from fairness_core.engine.result import AuditResult
 from fairness_core.errors import listed
-from fairness_core.report.skipped import is_skip, skipped
+from fairness_core.report.skipped import not_run, other_notices
 
 
 def sections(result: AuditResult) -> list[Section]:
@@ -19,13 +19,9 @@ def sections(result: AuditResult) -> list[Section]:
             [name, Number(n, "count")] for name, n in {**counts, "Audited": rows["used"]}.items()
         ]
         blocks.append(Table("Where the rows went", ["Rows", "Count"], cells))
-    blocks += [_sizes(result), *(notice for notice in result.notices if not is_skip(notice))]
-    by_reason: dict[str, list[str]] = {}
-    for title, reason in skipped(result).items():
-        by_reason.setdefault(reason, []).append(title)
-    if by_reason:
-        not_run = [["; ".join(titles), reason] for reason, titles in by_reason.items()]
-        blocks.append(Table("Analyses that did not run", ["Analysis", "Why"], not_run))
+    blocks += [_sizes(result), *other_notices(result)]
+    if reasons := [["; ".join(titles), reason] for reason, titles in not_run(result).items()]:
+        blocks.append(Table("Analyses that did not run", ["Analysis", "Why"], reasons))
     return [Section("data", "Data", blocks)]
 
 
