@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from fairness_core.api import Audit, prepare
+    from fairness_core.api import Audit, input_files, prepare
     from fairness_core.blocks import Block, Section, Text
     from fairness_core.cli import terminal
     from fairness_core.cli.apply import refuse_overwriting
@@ -35,8 +35,9 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError("A mitigation can be saved only once it is named.", "Name the method.", "method")
     method = arguments.method and method_named(arguments.method)
     spec, inputs = prepare(**options_from(arguments))
-    read = [arguments.spec, spec.data, spec.train, spec.model, spec.attributes, spec.baseline, *spec.rules]
-    refuse_overwriting([arguments.save, arguments.rule_table, *spec.output], read)
+    refuse_overwriting(
+        [arguments.save, arguments.rule_table, *spec.output], [arguments.spec, *input_files(spec)]
+    )
     auditor, blocks = Auditor(inputs), list[Block]()
     with terminal.progress() as progress:
         attribute = attribute_to_mitigate(auditor.study(spec)) if method else None

@@ -29,6 +29,11 @@ def test_from_the_contour_to_a_mitigation_that_can_be_applied(visitor, tmp_path)
     thresholds = load_mitigation(saved).rules.set_index("group")["threshold"]
     assert thresholds["Female"] < thresholds["Male"]
 
+    visitor.page.get_by_role("button", name="Run every method").click()
+    visitor.click("Cancel")
+    visitor.click("Back to the quick methods")
+    assert "Recommended for sex" in visitor.text
+
     visitor.answer("Hold today's volume")
     assert "Each is held to today's share" in visitor.main.text_content()
     visitor.answer("Business terms")

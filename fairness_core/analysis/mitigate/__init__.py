@@ -107,7 +107,7 @@ def _notices(skipped: list[dict[str, str]]) -> list[Notice]:
         by_reason.setdefault((row["reason"], bool(row["failed"])), {})[
             METHODS[row["method"]].title.lower()
         ] = None
-    text = f"Mitigation leaves out {len(other_tasks)} of its methods, which are for yes-or-no decisions."
+    text = "Mitigation leaves out the methods that are meant for other tasks, such as yes-or-no decisions."
     return [Notice("info", text)] * bool(other_tasks) + [
         Notice("warning" if failed else "info", f"Mitigation skipped {', '.join(titles)}. {reason}")
         for (reason, failed), titles in by_reason.items()

@@ -31,6 +31,10 @@ _OTHER_DECISION = [
 ]
 
 
+class TooFewCases(NotApplicable):
+    """Twice the rows might have been enough."""
+
+
 @dataclass(frozen=True, eq=False)
 class Choice:
     """What a search found: its own record of the setting, and how it decides the rows that it saw."""
@@ -74,7 +78,7 @@ class Aim:
         )
         groups = np.flatnonzero(self.attribute.named & (cases >= MIN_CASES - ROUNDING))
         if len(groups) < 2:
-            raise NotApplicable(f"It needs two groups with at least {MIN_CASES} cases each to learn from.")
+            raise TooFewCases(f"It needs two groups with at least {MIN_CASES} cases each to learn from.")
         return groups
 
     @cached_property

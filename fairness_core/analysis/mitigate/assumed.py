@@ -37,7 +37,11 @@ def with_assumed_outcomes(study: Study, name: str) -> Study:
     target = np.where(seen, rows.target, np.int8(BLANK))
     # Rounding the running total deals out the right number, with none of a draw's noise.
     target[unseen] = np.diff(np.floor(chances.cumsum() + 0.5), prepend=0).clip(0, 1)
-    unassuming = {"default_rate": None, "declined_default_rate": None, "group_default_rate": {}}
+    unassuming: dict[str, object] = {
+        "default_rate": None,
+        "declined_default_rate": None,
+        "group_default_rate": {},
+    }
     criteria = replace(study.criteria, spec=spec.model_copy(update=unassuming))
     return replace(study, dataset=replace(rows, target=target), criteria=criteria)
 

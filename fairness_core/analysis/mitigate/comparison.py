@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from fairness_core.analysis.mitigate.aim import TooFewCases
 from fairness_core.analysis.mitigate.batch import Batch
 from fairness_core.analysis.mitigate.effects import Effects
 from fairness_core.analysis.mitigate.fitting import Candidate, Fitting
@@ -41,6 +42,8 @@ class Comparison:
         """A method that cannot run, or that fails, is recorded with its reason and loses no other."""
         try:
             self._add(method, METHODS[method].fit(self.fitting))
+        except TooFewCases as reason:
+            self._skip(method, f"{reason} Half of the rows are held back for testing.", failed=False)
         except NotApplicable as reason:
             self._skip(method, str(reason), failed=False)
         except InputError as error:

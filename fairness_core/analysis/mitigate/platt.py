@@ -24,8 +24,8 @@ def platt(scores: np.ndarray, target: np.ndarray, weight: np.ndarray | None, cod
         chance = logistic(intercept[codes] + slope[codes] * x)
         error, bend = weight * (target - chance), weight * chance * (1 - chance)
         level, tilt = np.bincount(codes, error), np.bincount(codes, error * x) - PENALTY * slope
-        a, b, c = (np.bincount(codes, own) for own in (bend, bend * x, bend * x * x))
-        a, c = a + 1e-9, c + PENALTY
+        a, b = np.bincount(codes, bend) + 1e-9, np.bincount(codes, bend * x)
+        c = np.bincount(codes, bend * x * x) + PENALTY
         step = np.array([c * level - b * tilt, a * tilt - b * level]) / (a * c - b * b)
         intercept, slope = intercept + step[0], slope + step[1]
         if np.abs(step).max() < 1e-8:

@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from fairness_core.analysis.mitigate.aim import aimed, at_widths
+from fairness_core.analysis.mitigate.aim import TooFewCases, aimed, at_widths
 from fairness_core.analysis.mitigate.band_search import BandSearch
 from fairness_core.analysis.mitigate.fitting import (
     FRONTIER,
@@ -72,7 +72,7 @@ def recalibrate(fitting: Fitting) -> list[Candidate]:
     sizes = [np.bincount(codes[target == outcome], minlength=len(attribute.groups)) for outcome in (0, 1)]
     groups = np.flatnonzero(attribute.named & (np.minimum(*sizes) >= MIN_CASES))
     if len(groups) < 2:
-        raise NotApplicable(f"It needs two groups with at least {MIN_CASES} rows of each outcome.")
+        raise TooFewCases(f"It needs two groups with at least {MIN_CASES} rows of each outcome.")
 
     def lines(members: np.ndarray, places: np.ndarray) -> list[tuple[float, float]]:
         weight = None if rows.weight is None else rows.weight[known[members]]

@@ -30,7 +30,12 @@ def sections(result: AuditResult) -> list[Section]:
 def brief(result: AuditResult, method: str | None) -> list[Block]:
     """For the terminal: the comparison, or how one method did on rows that it did not see."""
     if "mitigate" not in result.details:
-        return [notice for notice in result.notices if notice.text.startswith("Mitigation")]
+        notices = [notice for notice in result.notices if notice.text.startswith("Mitigation skipped.")]
+        untested = "This mitigation could not be tested on rows that it did not see."
+        return [
+            Notice("warning", own.text.replace("Mitigation skipped.", untested)) if method else own
+            for own in notices
+        ]
     blocks: list[Block] = []
     for attribute in result.details["mitigate"]["attributes"]:
         search = Search(result, attribute)
@@ -99,12 +104,6 @@ def closing(result: AuditResult) -> list[Block]:
     if details["performance"]["name"] == "unchanged":
         text = "With no outcomes to judge other decisions by, each option changes as few decisions as it can."
         notices.append(Notice("info", text))
-    if details.get("assumes_outcomes"):
-        text = (
-            "The declined have no outcomes, so each group's assumed defaults were shared out among them by score. "
-            "The intervals do not allow for that assumption being wrong."
-        )
-        notices.append(Notice("warning", text))
     if details["not_run"]:
         titles = [in_sentence(details["methods"][name]["title"]) for name in details["not_run"]]
         points.insert(0, f"The search did not include {listed(titles, 10, quote=False, last='or')}.")

@@ -60,8 +60,8 @@ def _effect(search: Search, method: str) -> str:
     today, option = search.options["none"], search.options[method]
     volume = alone = ""
     if baseline := search.options.get(option["learner"]):
-        gap, performance = search.gap(baseline, False), search.performance(baseline, False)
-        alone = f" Unmitigated, that learner gives {gap} and {performance}."
+        own, performance = search.gap(baseline, False), search.performance(baseline, False)
+        alone = f" Unmitigated, that learner gives {own} and {performance}."
     if pd.notna(option["favoured"]):
         shares = [Number(row["favoured"], "percent") for row in (today, option)]
         volume = f"; {search.favours} go from {shares[0]} to {shares[1]}"

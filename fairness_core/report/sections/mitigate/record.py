@@ -71,12 +71,13 @@ def _ladder(search: Search, rungs: list[Row]) -> Table:
         [row["setting"].removesuffix(_RUNG), search.performance(row, False), search.gap(row, False)]
         for row in rungs
     ]
+    blank: list[Cell] = ["", "", ""]
     height = -(-len(cells) // _LADDERS)
     ladders = [cells[start : start + height] for start in range(0, len(cells), height)]
     return Table(
         "Blind adjustment at each size of shift",
         ["Shift", search.measure, "Gap"] * len(ladders),
-        [[cell for own in row for cell in own] for row in zip_longest(*ladders, fillvalue=["", "", ""])],
+        [[cell for own in row for cell in own] for row in zip_longest(*ladders, fillvalue=blank)],
         "The full shift is the one at which every group would want the same threshold. Each is shown at its "
         "best threshold, ignoring the gap.",
     )

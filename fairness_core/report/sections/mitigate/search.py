@@ -51,7 +51,13 @@ class Search:
 
     @property
     def doubts(self) -> list[Notice]:
-        return [Notice("warning", text) for text in self.own.get("doubts", ())]
+        texts = list(self.own.get("doubts", ())) if self.leading else []
+        if self.details.get("assumes_outcomes"):
+            texts.append(
+                "Each group's assumed defaults were shared out among its declined by score. "
+                "The intervals do not allow for that assumption being wrong."
+            )
+        return [Notice("warning", text) for text in texts]
 
     @property
     def measure(self) -> str:
@@ -97,7 +103,7 @@ class Search:
     def gap(self, row: Row, interval: bool = True) -> Number:
         """A ratio is the smaller over the larger, so that rows can be compared whichever group is ahead."""
         value = _gap_value(row)
-        ends = (row["gap_low"], row["gap_high"]) if interval else ()
+        ends: tuple[float, ...] = (row["gap_low"], row["gap_high"]) if interval else ()
         if _is_inverted(row):
             value, ends = 1 / value, tuple(_inverse(end) for end in reversed(ends))
         return gap_number(self.metric(row), row["form"], value, *ends)
