@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from fairness_core.analysis.explanations import Explanations
 from fairness_core.analysis.study import Progress, no_progress
 from fairness_core.checks.profiles import with_profile
 from fairness_core.data.reading import Source
@@ -26,6 +25,8 @@ from fairness_core.spec.options.base import as_list
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame as SparkFrame
+
+    from fairness_core.analysis.explanations import Explanations
 
 
 @dataclass(frozen=True, repr=False)
@@ -123,8 +124,10 @@ def assert_passes(data: Audit | pd.DataFrame | str | Path | None = None, **optio
 
 def explain(
     data: pd.DataFrame | str | Path | None = None, *, spec: str | Path | None = None, **options: Any
-) -> Explanations:
+) -> "Explanations":
     """The model and rows of an audit, for questions about single rows. It takes the arguments of `audit`."""
+    from fairness_core.analysis.explanations import Explanations
+
     full, inputs = prepare(data, spec=spec, **options)
     return Explanations(Auditor(inputs).study(full))
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from fairness_core.data.digests import digest
 from fairness_core.data.reading.parts import parts_of, root_of
 from fairness_core.errors import InputError
 
@@ -57,5 +58,4 @@ class Source:
         if self.parts:
             lines = "".join(f"{part.sha256}  {part.name}\n" for part in self.files)
             return hashlib.sha256(lines.encode(errors="surrogateescape")).hexdigest()
-        with self.path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return digest(self.path)

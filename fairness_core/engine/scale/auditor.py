@@ -1,6 +1,5 @@
 """An audit whose metrics come from an engine's sums, and whose other analyses read a sample of the rows."""
 
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 
@@ -13,7 +12,6 @@ from fairness_core.blocks import Notice
 from fairness_core.data.build import build_dataset
 from fairness_core.data.columns import named_columns
 from fairness_core.data.dataset import Dataset
-from fairness_core.data.reading import Source
 from fairness_core.engine.analyses import ANALYSES
 from fairness_core.engine.auditor import Auditor, reads_sums
 from fairness_core.engine.inputs import Inputs
@@ -44,13 +42,7 @@ class SummingAuditor(Auditor):
 
     def _dataset(self, spec: AuditSpec, scorer: Scorer | None) -> Dataset:
         assert self._large is not None
-        data = self.inputs.data
-        if isinstance(data, Source) and self._counted is None:
-            # A large file takes about as long to hash as to sum, so the two go on together.
-            pool = ThreadPoolExecutor(1)
-            self._cleanup.callback(pool.shutdown, wait=False)
-            self._hashing = pool.submit(lambda: data.sha256)
-        dataset, self._counted = summed_dataset(self._large, spec, getattr(data, "name", ""))
+        dataset, self._counted = summed_dataset(self._large, spec)
         return dataset
 
     def _study(self, spec: AuditSpec) -> Study:
@@ -79,8 +71,6 @@ class SummingAuditor(Auditor):
         )
 
     def _assembled(self, study: Study, metrics: Findings, found: dict[str, Findings]) -> AuditResult:
-        if isinstance(self.inputs.data, Source):
-            self._hashing.result()
         result, backend = super()._assembled(study, metrics, found), self._backend
         used, drawn = study.dataset.size, self._sample_rows
         sampled = [name for name in found if name in result.analyses and not reads_sums(name)]

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from fairness_core.checks.profiles import profile_of
+from fairness_core.data.digests import begin_digest
 from fairness_core.data.reading import Source
 from fairness_core.data.reading.limits import GB
 from fairness_core.data.reading.memory import available_memory, size_of
@@ -34,6 +35,8 @@ def auditor_for(inputs: Inputs, spec: AuditSpec, narrow: bool = False) -> Iterat
         remedy = "Mend what follows, or take a sample of the rows."
         first = [] if spec.engine or engine == "spark" else [Problem(why, remedy)]
         raise InputError.of([*first, *needs_rows])
+    if isinstance(inputs.data, Source):
+        begin_digest(inputs.data.path)
     from fairness_core.engine.scale.auditor import SummingAuditor
 
     with ExitStack() as cleanup:

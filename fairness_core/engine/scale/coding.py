@@ -20,17 +20,16 @@ from fairness_core.metrics.intervals import divide
 from fairness_core.spec.audit_spec import AuditSpec
 
 
-def summed_dataset(table: LargeTable, spec: AuditSpec, source: str) -> tuple[Dataset, LargeTable]:
+def summed_dataset(table: LargeTable, spec: AuditSpec) -> tuple[Dataset, LargeTable]:
     """The audited sums, and the table of the rows that they are of."""
     if spec.id:
         _refuse_repeated_customers(table, spec.id)
     sums, notices = Sums.of(table, spec), list(table.notices)
-    is_parquet = table.reading is not None and table.staged is None
-    if is_parquet and len(table.columns) > 1 and _has_blank_entry(sums):
+    if table.parquet and len(table.columns) > 1 and _has_blank_entry(sums):
         read, table = sums["rows"].sum(), table.without_empty_rows()
         sums = Sums.of(table, spec)
         if empty := int(read - sums["rows"].sum()):
-            notices.append(stray_notice(source, empty))
+            notices.append(stray_notice(table.parquet, empty))
     while True:
         with without_row_numbers():
             dataset = decide_rows(_coded(sums, spec), spec)

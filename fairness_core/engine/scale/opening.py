@@ -40,7 +40,7 @@ def opened(
         return _table(backend, data, data.columns, "the table")
     kind = format_of(data)
     if kind == "parquet":
-        return replace(_from_parquet(data, backend), reading=spec)
+        return replace(_from_parquet(data, backend), reading=spec, parquet=data.name)
     content, notices = read_text(data, spec.encoding, on_disk=True) if kind == "text" else (None, [])
     if content is None or is_json(data, content):
         text = f"{backend.title} is given CSV and Parquet files, and {data.name} is neither."

@@ -26,14 +26,16 @@ _WEIGHT_CUTS = (0.0, float(np.finfo(float).tiny))
 
 @dataclass(frozen=True)
 class Bands:
-    """`count` equal bands in each span, none across a cut. With no count, each score is a band of its own.
+    """`count` equal bands in each span, none across any of the one or more `cuts`.
+
+    With no count, each score is a band of its own.
 
     `sign` is 1 if the scores above a cut are on its side, and -1 if those below are.
     """
 
     spans: Sequence[Span]
     count: int | None
-    cuts: Sequence[float] = ()
+    cuts: Sequence[float]
     sign: int = 1
 
     def of(self, score: nw.Expr) -> nw.Expr:
@@ -42,8 +44,8 @@ class Bands:
         *inner, last = (self._within(score, place) for place in range(len(self.spans)))
         for (low, high), band in zip(self.spans, inner, strict=False):
             last = nw.when(score.is_between(low, high)).then(band).otherwise(last)
-        # Both terms rise with the score, so the sum changes wherever either does.
-        sides = [(score >= cut if self.sign > 0 else score <= cut).cast(nw.Int32) for cut in self.cuts]
+        # Both terms rise with the score, so the sum changes wherever either does. A blank makes it blank.
+        sides = [(score >= cut if self.sign > 0 else score <= cut).cast(nw.Float64) for cut in self.cuts]
         return sum(sides, last)
 
     def _within(self, score: nw.Expr, place: int) -> nw.Expr:
@@ -52,7 +54,7 @@ class Bands:
         scale = min(self.count / (high - low), 1e300)
         # A band includes its top, as a bin of calibration does, even where rounding lifts 0.007 × 1000 over 7.
         along = (score - (low if self.sign > 0 else high)) * (self.sign * scale) - 1e-9
-        band = along.clip(-1.0, self.count + 1.0).ceil().cast(nw.Int32)
+        band = nw.max_horizontal(nw.min_horizontal(along, nw.lit(self.count + 1.0)), nw.lit(-1.0)).ceil()
         return band + place * (self.count + 3 + len(self.cuts)) if place else band
 
 

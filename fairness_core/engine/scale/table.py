@@ -37,7 +37,9 @@ class LargeTable:
     decimal: str | None = None
     notices: list[Notice] = field(default_factory=list)
     # How the numbers of a text file were read, which was before the engine saw them.
-    staged: dict[str, Column] | None = None
+    staged: dict[str, Column] = field(default_factory=dict)
+    # The name of the Parquet file, if it is one. Its empty rows are still in it.
+    parquet: str | None = None
 
     def column(self, name: str) -> nw.Expr:
         return nw.col(self.columns[name])
@@ -84,7 +86,7 @@ class LargeTable:
             columns[name] = replace(column, doubt=column.doubt and _ROW_NUMBER.sub("", column.doubt))
         frame = pd.DataFrame({name: column.values for name, column in columns.items()})
         has_commas = self.decimal == "comma" and spec.decimal is None
-        columns |= self.staged or {}
+        columns |= self.staged
         return frame, column_notices({n: columns[n] for n in self.columns if n in columns}, has_commas)
 
     def sample(self, rows: int, of: int, seed: int, needed: Collection[str]) -> pd.DataFrame:
