@@ -90,6 +90,11 @@ def xlsx_bytes(document: Document, tables: Mapping[str, pd.DataFrame]) -> bytes:
     return output.getvalue()
 
 
+def _flush_left(column: int) -> dict[str, Any]:
+    """Indented, so that text does not touch the figure before it."""
+    return {"align": "left", "indent": int(column > 0)}
+
+
 class _Sheet:
     def __init__(self, book: xlsxwriter.Workbook, title: str) -> None:
         self.book, self.row = book, 0
@@ -191,10 +196,7 @@ class _Sheet:
             ranged = any(getattr(row[index], "interval", "") for row in table.rows)
             for heading in [name, "Interval from", "Interval to"] if ranged else [name]:
                 self.text(
-                    column,
-                    heading,
-                    **_HEADER,
-                    **({"align": "right"} if numeric else {"indent": int(column > 0)}),
+                    column, heading, **_HEADER, **({"align": "right"} if numeric else _flush_left(column))
                 )
                 column += 1
         self.fit(zip(starts, table.columns, strict=True))
@@ -215,7 +217,7 @@ class _Sheet:
     def cell(self, column: int, cell: Cell, wrap: bool) -> None:
         if not isinstance(cell, Number):
             colour = palette.TONES[cell.tone] if isinstance(cell, Status) else palette.INK
-            self.text(column, signed(cell), font_color=colour, text_wrap=wrap, indent=int(column > 0))
+            self.text(column, signed(cell), font_color=colour, text_wrap=wrap, **_flush_left(column))
             return
         self.number(column, cell.value, cell.style)
         if cell.interval:
