@@ -35,7 +35,7 @@ _MEAN_CELLS = 500_000
 # What a default explanation may spend: about a second or two of each kind of work.
 _MIXTURES_SUMMED = 60_000_000
 _TREE_STEPS = 200_000_000
-_ROWS_SCORED = 1_000_000
+_ROWS_SCORED = 1_500_000
 _CELLS_SCORED = 50_000_000
 _SLOW_MODELS = ("Neighbors", "SVC", "SVR", "GaussianProcess", "Stacking")
 
@@ -113,7 +113,7 @@ def _background_size(method: Method, subject: Subject) -> int:
 
 def _sample_size(explainer: Explainer, study: Study) -> int:
     method, (others, columns) = explainer.method, explainer.background.shape
-    mixtures = others * Design.mixtures(columns, WALKS[type(method)])
+    mixtures = others * Design.mixtures(columns, WALKS)
     scored = rows_affordable(study, min(_ROWS_SCORED, _CELLS_SCORED // columns))
     if isinstance(method, BlackBox):
         affordable = scored // mixtures

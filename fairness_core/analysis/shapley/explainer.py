@@ -22,8 +22,8 @@ MOST_COLUMNS = 1000
 PROBE_ROWS = 100
 # Rows are prepared for the model this many at a time.
 CHUNK_ROWS = 5000
-# Pairs of opposite walks for each background row. A mixture costs least where it is a sum of terms.
-WALKS = {Additive: 3, Ensemble: 3, BlackBox: 2}
+# Pairs of opposite walks for each background row. With two, jagged models were no more exact than in shap.
+WALKS = 3
 # The most numbers that a design may hold, which leaves wide models fewer walks.
 DESIGN_CELLS = 20_000_000
 
@@ -65,7 +65,7 @@ class Explainer:
     def walks(self) -> int:
         columns = self.background.shape[1]
         affordable = DESIGN_CELLS // (len(self.background) * Design.mixtures(columns, 1) * columns)
-        return int(np.clip(affordable, 1, WALKS[type(self.method)]))
+        return int(np.clip(affordable, 1, WALKS))
 
     def values(
         self, rows: pd.DataFrame, progress: Progress = no_progress, strict: bool = False

@@ -87,7 +87,7 @@ def is_calibrated(final: Any) -> bool:
 def transformed(estimator: Any, rows: Any) -> tuple[Any, Any]:
     """The rows as they reach the final estimator, and that estimator."""
     steps, final = split_pipeline(estimator)
-    if isinstance(rows, pd.DataFrame) and is_nameless(estimator) and (steps or is_calibrated(final)):
+    if (steps or is_calibrated(final)) and isinstance(rows, pd.DataFrame) and is_nameless(estimator):
         rows = rows.to_numpy()
     for step in steps:
         rows = step.transform(rows)
