@@ -2,8 +2,10 @@
 
 import argparse
 from dataclasses import replace
+from pathlib import Path
 
 from fairness_core.cli.flags import add_audit_options, options_from
+from fairness_core.data.digests import begin_digest
 
 GATE_FAILED = 1
 
@@ -13,6 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.data:
+        # The imports below leave a core idle for about as long as a gigabyte takes to hash.
+        begin_digest(Path(arguments.data))
     from fairness_core.api import audit
     from fairness_core.cli import terminal
     from fairness_core.report.gate import passes

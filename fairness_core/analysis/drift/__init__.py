@@ -11,7 +11,7 @@ import pandas as pd
 from fairness_core.analysis.drift.comparing import Compared, compare_columns, compare_groups
 from fairness_core.analysis.drift.outputs import SCORE_OPTIONS, Outputs, outputs
 from fairness_core.analysis.drift.sides import Side, spelt_as
-from fairness_core.analysis.explain.sampling import largest_groups
+from fairness_core.analysis.explain.sampling import FEWEST_ROWS, largest_groups
 from fairness_core.analysis.findings import Findings
 from fairness_core.analysis.importance_columns import importance_columns
 from fairness_core.analysis.statistics.columns import read_column
@@ -20,7 +20,10 @@ from fairness_core.analysis.study import Study
 from fairness_core.blocks import Notice
 from fairness_core.data.columns import named_columns
 from fairness_core.data.groups import Attribute
+from fairness_core.data.labels import BLANK, Labels
+from fairness_core.data.roles import propose_options
 from fairness_core.errors import InputError, NotApplicable, listed
+from fairness_core.spec.audit_spec import AuditSpec
 
 # The usual reading of PSI in credit scoring.
 MODERATE, LARGE = 0.1, 0.25
@@ -49,6 +52,10 @@ def run(study: Study) -> Findings:
     baseline, frame, spec = study.baseline(), study.dataset.frame, study.spec
     if baseline is None:
         raise NotApplicable("It needs a baseline: earlier rows to compare with.")
+    if len(baseline) < FEWEST_ROWS:
+        raise InputError(f"The baseline has under {FEWEST_ROWS} rows.", "Give more of them.", "baseline")
+    if len(frame) < FEWEST_ROWS:
+        raise NotApplicable(f"It needs at least {FEWEST_ROWS} rows, or it would show single people's values.")
     current = Side.of(frame, spec)
     with _in_the_baseline():
         sides = [Side.of(spelt_as(baseline, frame), spec), current]
@@ -59,7 +66,8 @@ def run(study: Study) -> Findings:
         comparison.found[name, "group"] = compare_groups(attributes, sides)
     for (name, role), columns in said.columns.items():
         comparison.add(name, role, columns)
-    _add_outcome(comparison)
+    with _in_the_baseline():
+        _add_outcome(comparison)
     _add_features(comparison)
     if not comparison.found:
         text = (
@@ -108,13 +116,19 @@ def _add_outcome(comparison: _Comparison) -> None:
     name, sides = comparison.study.spec.target, comparison.sides
     if name is None or name not in sides[0].frame:
         return
-    known = [side.frame[name].notna().to_numpy() for side in sides]
-    if not all(rows.any() for rows in known):
-        comparison.left_out[name] = "one of the files has no outcomes yet"
+    known = [_has_outcome(side.frame[name], comparison.study.spec) for side in sides]
+    if min(rows.sum() for rows in known) < FEWEST_ROWS:
+        comparison.left_out[name] = "one of the files has too few outcomes so far"
         return
     pairs = list(zip(sides, known, strict=True))
     columns = [side.frame[name][rows] for side, rows in pairs]
     comparison.add(name, "outcome", columns, [side.take(rows) for side, rows in pairs])
+
+
+def _has_outcome(column: pd.Series, spec: AuditSpec) -> np.ndarray:
+    if spec.task == "regression":
+        return column.notna().to_numpy()
+    return Labels.of(column, spec.positive + spec.negative).coded({}, 0) != BLANK
 
 
 def _add_features(comparison: _Comparison) -> None:
@@ -133,7 +147,7 @@ def _add_features(comparison: _Comparison) -> None:
             comparison.add(name, role, [before.frame[name], after.frame[name]])
             is_input = study.scorer is not None and name in features
             found = comparison.found.get((name, role))
-            if found and found.never_repeats and not is_input and _is_serial(comparison, name):
+            if found and found.may_be_an_id and not is_input and _is_an_id(comparison, name):
                 del comparison.found[name, role]
                 comparison.left_out[name] = "it looks like an ID"
     extra = set(before.frame.columns) - set(after.frame.columns)
@@ -146,10 +160,12 @@ def _is_cut(study: Study, name: str) -> bool:
     return any(not isinstance(grouping.bins.get(name, ""), str) for grouping in groupings)
 
 
-def _is_serial(comparison: _Comparison, name: str) -> bool:
+def _is_an_id(comparison: _Comparison, name: str) -> bool:
+    """By its name, or by being a serial number."""
     frame = max((side.frame for side in comparison.sides), key=len)
     rows = replace(comparison.study.dataset, frame=frame, positions=np.arange(len(frame)))
-    return read_column(rows, name, comparison.study.spec) is None
+    is_named_so = propose_options(frame[[name]]).get("id") == name
+    return is_named_so or read_column(rows, name, comparison.study.spec) is None
 
 
 def _by_group(

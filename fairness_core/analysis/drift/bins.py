@@ -1,6 +1,7 @@
 """One column of two files, in the same bins."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -10,7 +11,7 @@ import pandas as pd
 from fairness_core.analysis.drift.measures import Tally
 from fairness_core.analysis.explain.bands import BLANK, OTHER, shown
 from fairness_core.analysis.explain.sampling import FEWEST_ROWS
-from fairness_core.data.values import group_key, label_key, natural_order, spelling
+from fairness_core.data.values import group_key, natural_order, spelling
 
 NOT_A_NUMBER = "(not a number)"
 MOST_CATEGORIES = 100
@@ -57,16 +58,18 @@ def number_bins(tallies: list[Tally], others: np.ndarray) -> Bins:
     return Bins.of(names, np.concatenate([bands, others], axis=2))
 
 
-def category_bins(values: list[list[object]], sums: list[np.ndarray]) -> Bins:
+def category_bins(
+    values: list[list[object]], sums: list[np.ndarray], key: Callable[[object], str] = group_key
+) -> Bins:
     """For each file, its distinct values and (rows, weight) × those, with blanks last."""
-    labels = {label_key(value) for own in values for value in own[:3]}
-    key = label_key if labels <= {"0", "1"} and max(map(len, values)) <= 2 else group_key
     keys = [[*map(key, own), ""] for own in values]
-    spellings: Counter[tuple[str, str]] = Counter()
-    for own, own_keys, (rows, _) in zip(values, keys, sums, strict=True):
-        for value, found, count in zip(own, own_keys, rows.tolist(), strict=False):
-            spellings[found, spelling(value)] += count
-    names = dict(sorted(spellings, key=lambda pair: (spellings[pair], pair))) | {"": BLANK}
+    # The last spelling wins: the audited file's commonest.
+    spelt = sorted(
+        (file, count, found, spelling(value))
+        for file, own in enumerate(values)
+        for value, found, count in zip(own, keys[file], sums[file][0].tolist(), strict=False)
+    )
+    names = {found: name for _, _, found, name in spelt} | {"": BLANK}
     order = sorted(names, key=lambda found: (not found, natural_order(names[found])))
     place = {found: i for i, found in enumerate(order)}
     merged = np.array(

@@ -21,6 +21,7 @@ from fairness_core.analysis.explain.sampling import FEWEST_ROWS
 from fairness_core.data.groups import MAX_NUMERIC_CODES, MISSING, Attribute
 from fairness_core.data.reading.dates import looks_like_date
 from fairness_core.data.reading.numbers import as_numbers
+from fairness_core.data.values import group_key, label_key
 from fairness_core.errors import InputError, NotApplicable
 
 _GLANCE = 50
@@ -57,11 +58,10 @@ class Compared:
         return bool(self.tallies) and NOT_A_NUMBER in self.bins.names
 
     @property
-    def never_repeats(self) -> bool:
-        """Whether one file has whole numbers that all differ, as IDs do."""
+    def may_be_an_id(self) -> bool:
+        """Whether it holds whole numbers, few of which are the same."""
         return any(
-            len(tally.rows) > MAX_NUMERIC_CODES
-            and tally.rows.max() == 1
+            len(tally.values) > max(MAX_NUMERIC_CODES, tally.rows.sum() / 10)
             and np.array_equal(tally.values.round(), tally.values)
             for tally in self.tallies or ()
         )
@@ -71,7 +71,9 @@ def compare_columns(columns: list[pd.Series], sides: list[Side], decimal: str | 
     """Raises `NotApplicable` for what has no distribution to compare."""
     if any(map(_holds_dates, columns)):
         raise NotApplicable("it holds dates")
-    if any(column.dtype.kind in "iuf" and column.notna().any() for column in columns):
+    # One export's Yes and No are another's 1 and 0.
+    are_flags = any(column.dtype.kind not in "iufb" for column in columns) and all(map(_holds_flags, columns))
+    if not are_flags and any(column.dtype.kind in "iuf" and column.notna().any() for column in columns):
         return _of_numbers(columns, sides, decimal)
     try:
         values, sums = zip(
@@ -84,7 +86,10 @@ def compare_columns(columns: list[pd.Series], sides: list[Side], decimal: str | 
         return _of_numbers(columns, sides, decimal)
     if len(rows) > MAX_NUMERIC_CODES and rows[rows < FEWEST_ROWS].sum() > rows.sum() / 2:
         raise NotApplicable("it looks like an ID or free text")
-    return Compared(category_bins(list(values), list(sums)), (sides[0].size, sides[1].size))
+    return Compared(
+        category_bins(list(values), list(sums), label_key if are_flags else group_key),
+        (sides[0].size, sides[1].size),
+    )
 
 
 def compare_groups(attributes: list[Attribute], sides: list[Side]) -> Compared:
@@ -135,6 +140,10 @@ def _reads_as_numbers(column: pd.Series, decimal: str | None) -> bool:
     if _glance(column).astype("str").str.match(r"\s*0\d").any():
         return False
     return bool(_numbers(_glance(column), decimal)[1].mean() < 0.5) if column.notna().any() else True
+
+
+def _holds_flags(column: pd.Series) -> bool:
+    return column.notna().any() and {label_key(cell) for cell in _glance(column)} <= {"0", "1", ""}
 
 
 def _holds_dates(column: pd.Series) -> bool:

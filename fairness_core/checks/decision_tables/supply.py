@@ -104,6 +104,8 @@ class Supply:
         if self._context.study.baseline() is None:
             raise _Unsupplied("It measures drift.", "Give the earlier rows to compare with.", "baseline")
         found = self._context.findings("drift")
+        if not found.tables:
+            raise _Unsupplied(found.notices[0].text, "Audit more rows.", "data")
         figures = {}
         # Where a column is also cut into groups, its own values come later, and win.
         for row in found.tables["drift"].to_dict("records"):

@@ -7,6 +7,7 @@ test of it is unknown. Where FEEL quietly gives null for mismatched types, this 
 import decimal
 import operator
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
@@ -114,9 +115,10 @@ def compared(sign: str, left: Any, right: Any) -> bool | None:
         raise Unanswerable(f"compares {kind(left)} with {kind(right)}")
     if sign == "=":
         return bool(left == right)
-    if isinstance(left, bool | list | dict):
-        raise Unanswerable(f"uses {sign} on {kind(left)}")
-    return bool(_ORDERS[sign](left, right))
+    if not isinstance(left, bool | list):
+        with suppress(TypeError):
+            return bool(_ORDERS[sign](left, right))
+    raise Unanswerable(f"uses {sign} on two values that have no order")
 
 
 def calculated(sign: str, left: Any, right: Any) -> Any:

@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from fairness_core.analysis.drift import MODERATE
 from fairness_core.blocks import (
     Axis,
     Band,
@@ -13,6 +14,7 @@ from fairness_core.blocks import (
     Cell,
     Chart,
     Details,
+    Layer,
     Number,
     Section,
     Status,
@@ -126,7 +128,7 @@ def _overview(rows: list[Row]) -> Chart:
     caption = "Grey bars are stable, or could be chance."
     if len(rows) > len(shown):
         caption += f" These are the {len(shown)} largest of {len(rows):,}."
-    layers = [Band("x", 0, 0.1, "Stable"), bars]
+    layers: list[Layer] = [Band("x", 0, MODERATE, "Stable"), bars]
     return Chart(
         "How far each column has moved", Axis("Stability index (PSI or CSI)"), Axis(), layers, caption
     )

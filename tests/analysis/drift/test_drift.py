@@ -99,6 +99,18 @@ def test_a_file_has_not_drifted_from_itself_whatever_the_audit_leaves_out():
     assert drift(rows, rows).drift[FIGURES].max().tolist() == [0, 0, 0]
 
 
+def test_another_exports_spellings_and_customer_numbers_are_not_drift():
+    before = people(400, 1).assign(customer_id=np.arange(400) // 2)
+    before.loc[:49, "actual"] = np.nan
+    after = before.assign(
+        decided=before["decided"].map({1: "Yes", 0: "no"}),
+        actual=before["actual"].map({1: "TRUE", 0: "FALSE"}).fillna("NA"),
+        score=before["score"].astype("float32"),
+        customer_id=before["customer_id"] + 1000,
+    )
+    assert drift(after, before).drift[FIGURES].max().tolist() == [0, 0, 0]
+
+
 def test_the_ways_that_a_pipeline_breaks_are_all_large():
     before, after = people(2000, 1), people(2000, 2)
     rare = np.where(np.arange(2000) % 20 == 0, np.arange(2000), 0)
@@ -174,7 +186,9 @@ def test_the_model_scores_a_baseline_that_has_no_scores():
 
 
 def test_a_wrong_baseline_is_named():
+    with pytest.raises(InputError, match="under 5 rows"):
+        drift(people(100, 1), people(100, 2).head(0))
     with pytest.raises(InputError, match="nothing to compare"):
-        drift(people(100, 1), pd.DataFrame({"other": [1, 2]}))
+        drift(people(100, 1), pd.DataFrame({"other": range(9)}))
     with pytest.raises(InputError, match="In the baseline: Column 'income'"):
         drift(people(100, 1), people(100, 2).assign(income="x"), protected="income", bins={"income": [0]})
