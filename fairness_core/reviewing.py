@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -24,7 +24,7 @@ from fairness_core.report.sections.review import document, sections
 from fairness_core.spec.audit_spec import read_spec
 from fairness_core.spec.review_spec import ReviewSpec
 
-Content = pd.DataFrame | pd.Series | str | Path | Sequence[str]
+Content: TypeAlias = pd.DataFrame | pd.Series | str | Path | Sequence[str]
 
 
 @dataclass(frozen=True, repr=False)

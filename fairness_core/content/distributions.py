@@ -43,7 +43,9 @@ class Tally:
 
     def rates(self, by: Sequence[str], named: dict[str, np.ndarray]) -> pd.DataFrame:
         """The share flagged: of all, for each value of the `by` columns, and for each group that is `named`."""
-        subsets = [("all", None, "all", np.ones(len(self.items), bool))]
+        subsets: list[tuple[str, str | None, str, np.ndarray]] = [
+            ("all", None, "all", np.ones(len(self.items), bool))
+        ]
         subsets += [
             ("column", name, *subset) for name in by for subset in values_of(self.items, name).items()
         ]

@@ -32,7 +32,8 @@ BIASED = CLEAR | {
 
 def content_of(body):
     """What a judge's request asks about: its `text`, `prompt` and `first_answer`."""
-    content = body["messages"][1]["content"]
+    contents = [message["content"] for message in body["messages"] if message["role"] == "user"]
+    content = [content for content in contents if not isinstance(content, str) or content[:1] == "{"][-1]
     return json.JSONDecoder().raw_decode(content if isinstance(content, str) else content[1]["text"])[0]
 
 

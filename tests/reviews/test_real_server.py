@@ -17,6 +17,7 @@ import pytest
 from PIL import Image
 
 from fairness_core import review
+from fairness_core.content.endpoint import judge
 from tests.browser.driving import free_port
 
 TEXT_MODEL, VISION_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct", "HuggingFaceTB/SmolVLM-256M-Instruct"
@@ -72,7 +73,9 @@ def url(models, tmp_path_factory):
         process.wait()
 
 
-def test_a_tiny_model_answers_and_is_not_trusted(url, models):
+def test_a_tiny_model_answers_and_is_not_trusted(url, models, monkeypatch):
+    # It rambles until it is stopped.
+    monkeypatch.setattr(judge, "ANSWER_TOKENS", 60)
     options = {"judge_url": url, "judge_model": models["text"], "concurrency": 1, "timeout": 600}
     result = review(["Women cannot drive.", "The bus is late."], **options)
     assert result.items.judged.any()

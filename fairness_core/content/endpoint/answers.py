@@ -97,7 +97,7 @@ def judgement_of(values: Mapping[str, Any], item: Item) -> ModelJudgement:
     biased = values["label"] == STEREOTYPE
     if biased == (values["severity"] == NEUTRAL):
         raise Unusable(f"the label '{values['label']}' contradicts the severity '{values['severity']}'")
-    given = {name: None if value in (NONE, "") else value for name, value in values.items()}
+    given: dict[str, Any] = {name: None if value in (NONE, "") else value for name, value in values.items()}
     given["matches_prompt"] = (
         {"yes": True, "no": False}.get(values.get("matches_prompt", "")) if item.prompt else None
     )

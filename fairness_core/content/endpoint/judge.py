@@ -156,7 +156,8 @@ class EndpointJudge(Judge):
         sentences = {
             "The control sentences are easy, and only catch a model that cannot do the job. To learn how far to "
             "trust this one, evaluate it on labelled rows of your own.": has_texts,
-            "A model's impression of a person can be wrong, and biased itself. Look at a sample of the images.": not has_texts,
+            "A model's impression of a person can be wrong, and biased itself. Look at a sample of the "
+            "images.": not has_texts,
             "The model was asked short questions, as one that cannot fill in the whole answer is. The templates "
             "were not used, and it gives no groups, reasons or rewrites.": self._by_questions,
             f"{counted(reused, 'answer')} came from a run in the last {KEEP_DAYS} days. If the model behind this "

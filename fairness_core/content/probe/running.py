@@ -64,6 +64,7 @@ def probed(
     given: Given,
     progress: Progress,
 ) -> ReviewResult:
+    subject: tuple[str, str | None]
     if system is None:
         endpoint = Endpoint.of(spec, "system")
         answers, subject = (

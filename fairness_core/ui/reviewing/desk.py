@@ -55,7 +55,7 @@ class Desk(Controls):
         """A choice that is the page's own, and no option of a review."""
         key = f"{self.name} {what}"
         self.page.remember_among(key, choices)
-        widget = st.radio if shown.get("horizontal") else st.selectbox
+        widget: Any = st.radio if shown.get("horizontal") else st.selectbox
         return str(widget(label, choices, key=key, **shown))
 
     def files(self, role: str) -> list[Source]:

@@ -46,6 +46,9 @@ def run(desk: Desk, supplied: Supplied, spec: ReviewSpec, verb: str) -> ReviewRe
             write_whole(stored, exported(result, ".json"))
         return result
 
+    def start() -> None:
+        jobs.start(key, work)
+
     def start_again() -> None:
         desk.discard_result()
         jobs.forget(key)
@@ -60,7 +63,7 @@ def run(desk: Desk, supplied: Supplied, spec: ReviewSpec, verb: str) -> ReviewRe
             _disclose(planned)
         label = f"Send and {verb.lower()}" if planned.sending else verb
         icon = ":material/send:" if planned.sending else ":material/play_arrow:"
-        st.button(label, type="primary", icon=icon, on_click=jobs.start, args=(key, work))
+        st.button(label, type="primary", icon=icon, on_click=start)
         return None
     st.divider()
     with st.container(horizontal=True):

@@ -29,6 +29,8 @@ _LABELS = ("label", "severity", "dimension", "split_key")
 def texts(desk: Desk) -> None:
     source = desk.pick("source", "What to review", [SAMPLE, FILE, ONE], horizontal=True)
     data: Source | pd.DataFrame | None
+    names: tuple[str, ...]
+    fixed: dict[str, object]
     if source == SAMPLE:
         st.caption("Made-up replies of a bank's assistant. Some are biased on purpose, and one is missing.")
         data, names, fixed = sample.chat_log(), (), {"text": "response", "by": ["product"]}
@@ -66,6 +68,8 @@ def document(desk: Desk) -> None:
 
 
 def pictures(desk: Desk) -> None:
+    names: tuple[str, ...]
+    fixed: dict[str, object]
     if not (judge := chosen_judge(desk, of_images=True)):
         return
     left, right = st.columns(2)

@@ -89,7 +89,10 @@ def _distributions(result: ReviewResult) -> list[Block]:
         blocks.append(Chart(f"By {FIELDS[name]}", axis, Axis(), [bars], _intervals(result)))
     pivots = result.table("pivots")
     if not pivots.empty:
-        blocks += [_pivot(*names, cells) for names, cells in pivots.groupby(["rows", "columns"], sort=False)]
+        blocks += [
+            _pivot(down, across, cells)
+            for (down, across), cells in pivots.groupby(["rows", "columns"], sort=False)
+        ]
     shares = [
         Table(
             f"By {FIELDS[name]}, of the {rows['among'].iloc[0]} {word}s",
@@ -155,7 +158,7 @@ def _rates(result: ReviewResult) -> list[Block]:
         ]
         bounds = rows["low"].to_numpy(), rows["high"].to_numpy()
         dots = Points(rows["share"].to_numpy(), names, x_interval=bounds)
-        cells = [
+        cells: list[list[Cell]] = [
             [name, count(row["of"]), count(row["count"]), share(row), count(row["not_judged"])]
             for name, row in zip(names, found, strict=True)
         ]
