@@ -32,7 +32,7 @@ def test_from_the_contour_to_a_mitigation_that_can_be_applied(visitor, tmp_path)
     visitor.page.get_by_role("button", name="Run every method").click()
     visitor.click("Cancel")
     visitor.click("Back to the quick methods")
-    assert "Recommended for sex" in visitor.text
+    expect(visitor.main).to_contain_text("Recommended for sex")
 
     visitor.answer("Hold today's volume")
     assert "Each is held to today's share" in visitor.main.text_content()
@@ -40,7 +40,8 @@ def test_from_the_contour_to_a_mitigation_that_can_be_applied(visitor, tmp_path)
     for label, amount in {"Positive decision, right": "100", "Positive decision, wrong": "-300"}.items():
         visitor.type(label, amount)
     visitor.click("Optimise profit")
-    assert "Profit per person against the gap" in visitor.text
+    expect(visitor.main).to_contain_text("Profit per person against the gap")
+    visitor.settle()
     visitor.choose("Option", "Reweighing")
     visitor.click("Fit on all rows")
     assert (
