@@ -69,6 +69,8 @@ class Definitions:
         for name, each in found:
             if each.find("{*}decisionTable") is not None and self._is_required(each):
                 self._aliases |= dict.fromkeys(map(_name, each.findall("{*}decisionTable/{*}output")), name)
+        for each in root.findall("{*}inputData"):
+            self._aliases.pop(_name(each), None)
         self._aliases |= {name: name for name in self._elements}
         self._logic: dict[str, Table | Expression] = {}
 

@@ -8,11 +8,11 @@ from decimal import Decimal
 from typing import Any
 
 from fairness_core.blocks import formatted
-from fairness_core.checks.decision_tables.definitions import Definitions, Run
+from fairness_core.checks.decision_tables.definitions import Definitions
 from fairness_core.checks.decision_tables.feel import Expression
 from fairness_core.checks.decision_tables.supply import Group, Supply
 from fairness_core.checks.decision_tables.table import Hit, Hits, Table
-from fairness_core.checks.decision_tables.values import for_python, is_null
+from fairness_core.checks.decision_tables.values import for_python
 from fairness_core.checks.outcome import Dot, Outcome, Picture, unevaluated
 from fairness_core.data.reading import Source
 from fairness_core.errors import InputError, listed
@@ -86,7 +86,7 @@ def _run(
         for hit in runs[key].kept:
             found[hit.rule.number if hit.rule else 0][key] = _of_hit(table, hit)
         if any(each.undecided for each in run.hits.values()):
-            found[None][key] = unevaluated(_undefined(run))
+            found[None][key] = unevaluated(_undefined(scope))
     return runs, dict(sorted(found.items(), key=lambda item: item[0] or math.inf))
 
 
@@ -153,8 +153,8 @@ def _picture(
     return Picture(name, "number", dots, *test.limits, caption=f"The rule's test is {test.text}.")
 
 
-def _undefined(run: Run) -> str:
-    names = [name for name, value in run.values.items() if is_null(value) and name not in run.hits]
+def _undefined(scope: dict[str, Any]) -> str:
+    names = [name for name, value in scope.items() if isinstance(value, float) and math.isnan(value)]
     if not names:
         return "A rule tests a value that is undefined."
     return f"A rule tests {listed(names)}, which {'is' if len(names) == 1 else 'are'} undefined for lack of cases."

@@ -185,6 +185,22 @@ def test_the_model_scores_a_baseline_that_has_no_scores():
     assert "score" not in drift(after, bare[["group"]], **options).drift["role"].tolist()
 
 
+def test_a_model_of_several_classes_is_compared_class_by_class():
+    before, after = people(300, 1), people(300, 2, shift=1)
+    model = LogisticRegression().fit(before[["income"]], pd.qcut(before["income"], 3, ["a", "b", "c"]))
+    options = {
+        "task": "multiclass",
+        "score": None,
+        "decision": None,
+        "target": None,
+        "only": ["drift", "drivers"],
+    }
+    finished = drift(after, before, model=model, **options)
+    expected = stats.ks_2samp(*(model.predict_proba(rows[["income"]])[:, 2] for rows in (before, after)))
+    assert row_of(finished.drift, column="score for c")["ks"] == pytest.approx(expected.statistic)
+    assert set(finished.group_drivers["feature"]) == {"income"}
+
+
 def test_a_wrong_baseline_is_named():
     with pytest.raises(InputError, match="under 5 rows"):
         drift(people(100, 1), people(100, 2).head(0))

@@ -189,6 +189,15 @@ def test_a_name_that_cannot_be_supplied_is_an_error(tmp_path, name, options, cau
         measured(scored_rows(), score="score", rules=failing_when(tmp_path, name, "<0"), **options)
 
 
+def test_a_table_reads_the_output_of_one_that_it_requires(tmp_path):
+    grade = table(["recall"], ["grade"], [["<0.9", '"Low"'], [">=0.9", '"High"']], name="Grade")
+    gate = table(["grade"], ["passes", "reason"], [['"Low"', "false", '"Recall is " + lower case(grade)']])
+    link = '<informationRequirement><requiredDecision href="#d1"/></informationRequirement><decisionTable'
+    linked = (grade.replace("<decision ", '<decision id="d1" '), gate.replace("<decisionTable", link))
+    found = failures(measured(rows_from_counts(a=EVEN, b=EVEN), rules=written(tmp_path, *linked)))
+    assert found["reason"].tolist() == ["Recall is low"]
+
+
 def test_a_table_that_says_nothing_of_passing_is_no_check(tmp_path):
     with pytest.raises(InputError, match="no output called passes"):
         measured(scored_rows(), rules=written(tmp_path, table(["recall"], ["ok"], [["<1", "false"]])))
