@@ -111,7 +111,7 @@ class AuditResult:
             "spec": ready.spec.model_dump(mode="json"),
             "provenance": self.provenance,
             **{name: getattr(self, name) for name in _PLAIN_FIELDS},
-            "skipped": self.skipped,
+            **({"skipped": self.skipped} if self.skipped else {}),
             "notices": [asdict(notice) for notice in self.notices],
             "metrics": metrics,
             **tables,
