@@ -8,6 +8,7 @@ from statistics import median_high
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from fairness_core.data.reading.numbers import BLANK_MARKERS, is_number, trimmed
@@ -141,19 +142,27 @@ def is_note(row: Row, width: int, body: Body) -> bool:
 
 def stray_rows(raw: RawTable) -> np.ndarray:
     """Rows that are empty or repeat the header, as far as the columns read can tell."""
-    empty, repeated = np.ones((2, raw.table.num_rows), dtype=bool)
+    repeated = np.ones(raw.table.num_rows, dtype=bool)
     for position, column in zip(raw.header.wanted, raw.table.columns, strict=True):
-        if column.type in ("string", "large_string"):
-            text = trimmed(column)
-            empty &= pc.equal(text, "").to_numpy()
-            repeated &= pc.equal(text, raw.header.written[position]).to_numpy()
-        else:
-            empty &= pc.is_null(column, nan_is_null=True).to_numpy()
-            repeated[:] = False
-        if not (empty.any() or repeated.any()):
+        repeated &= _is_text(column) and pc.equal(trimmed(column), raw.header.written[position]).to_numpy()
+        if not repeated.any():
             break
     # With one column, an empty row is a blank value, and a value may be spelt like the name.
-    return (empty | repeated) & (len(raw.header.names) > 1)
+    return (empty_rows(raw.table) | repeated) & (len(raw.header.names) > 1)
+
+
+def empty_rows(table: pa.Table) -> np.ndarray:
+    empty = np.ones(table.num_rows, dtype=bool)
+    for column in table.columns:
+        blank = pc.equal(trimmed(column), "") if _is_text(column) else pc.is_null(column, nan_is_null=True)
+        empty &= blank.to_numpy()
+        if not empty.any():
+            break
+    return empty
+
+
+def _is_text(column: pa.ChunkedArray) -> bool:
+    return column.type in ("string", "large_string")
 
 
 def ends_in_sums(frame: pd.DataFrame) -> bool:

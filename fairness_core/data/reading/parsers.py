@@ -120,13 +120,14 @@ def parse_irregular(
 ) -> pa.Table:
     """Row by row. Rows that are totals go to `subtotals`, if it is given; `short` gets the offsets of short ones."""
     width = len(header.names)
+    is_padded = sum(all(cell[:1] in " " for cell in row[1:]) for row in body.rows) * 2 > len(body.rows)
     whole = Body([row for row in body.rows if len(row) >= width])
 
     def rows() -> Iterator[Row]:
         for record in file.records(start, end):
             cells = record.cells
             if file.content.find(b'"', record.start, record.end) >= 0:
-                _check_line_breaks(file, record, width)
+                _check_line_breaks(file, record, width, is_padded)
             if subtotals is not None and "total" in "".join(cells).lower() and layout.is_total(cells, body):
                 subtotals.append(cells)
             elif len(cells) == width:
@@ -145,13 +146,16 @@ def parse_irregular(
     return pa.Table.from_batches(batches, schema)
 
 
-def _check_line_breaks(file: Delimited, record: Record, width: int) -> None:
+def _check_line_breaks(file: Delimited, record: Record, width: int, is_padded: bool) -> None:
     """A cell may hold line breaks, but not what looks like whole rows."""
     if any(
         cell.count(file.separator) >= width - 1 > 0 and ("\n" in cell or "\r" in cell)
         for cell in record.cells
     ):
         lines = file.content[record.start : record.end].decode().splitlines()
+        if not is_padded:
+            # A comma and a space are prose, unless that is how the file separates its cells.
+            lines = [line.replace(", ", " ") for line in lines]
         if all(line.count(file.separator) >= width - 1 for line in lines if line):
             raise file.unclosed_quote(record.start)
 

@@ -15,9 +15,17 @@ def parts_of(path: Path) -> tuple[Path, ...]:
     if path.is_file() or not (path.is_dir() or set("*?[") & set(str(path))):
         return ()
     root = root_of(path)
-    matches = [path] if path.is_dir() else root.glob(str(path.relative_to(root)))
+    try:
+        matches = [path] if path.is_dir() else list(root.glob(str(path.relative_to(root))))
+    except ValueError:
+        raise InputError(f"{path} is not a valid pattern.", "Write ** as a whole folder's name.") from None
     files = sorted({file for match in matches for file in _visible_files(match) if _is_data(file, root)})
     if not (parts := [file for file in files if _is_parquet(file)]):
+        if files and not path.is_dir():
+            text = (
+                f"{path} matches {files[0].name}, and only Parquet files can be read as parts of one table."
+            )
+            raise InputError(text, "Name one file, or save the parts as Parquet.")
         return ()
     if others := set(files) - set(parts):
         raise InputError(

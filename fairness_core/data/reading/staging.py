@@ -40,8 +40,7 @@ class _NumberColumn:
     markers: int = 0
 
     def read(self, text: pa.ChunkedArray, rows_before: int) -> pa.Array:
-        self.example = self.example or next(iter(first_values(text)), None)
-        # Beside the example, another currency or a missing percent sign is noticed as it is within a block.
+        # Beside an earlier cell, another currency or a missing percent sign is noticed as it is within a block.
         cells = pa.chunked_array([pa.array([self.example], text.type), *text.chunks])
         column = typed_column(cells, self.decimal, None)
         index = pd.RangeIndex(rows_before - 1, rows_before + len(text))
@@ -54,6 +53,7 @@ class _NumberColumn:
                 )
             self.uses_comma = column.decimal_comma
             self.decimal = "comma" if self.uses_comma else "point"
+        self.example = self.example or next(iter(first_values(text)), None)
         self.markers += column.markers
         return pa.array(values[1:], from_pandas=True)
 

@@ -77,7 +77,7 @@ class SummingAuditor(Auditor):
         notices = [
             Notice("info", f"{backend.title} summed all {used:,} rows for the metrics and the verdict.")
         ]
-        engine = {"name": backend.name, "sample_rows": None, "sampled": []}
+        engine: dict[str, object] = {"name": backend.name, "sample_rows": None, "sampled": []}
         if sampled and drawn != used:
             engine |= {"sample_rows": drawn, "sampled": sampled}
             text = (

@@ -5,11 +5,14 @@ from dataclasses import replace
 import narwhals as nw
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from fairness_core.blocks import Notice
 from fairness_core.checks.profiles import profile_of
 from fairness_core.data.build import code_rows, decide_rows
 from fairness_core.data.dataset import Dataset
+from fairness_core.data.reading.layout import empty_rows
+from fairness_core.data.reading.parquet import plain_column
 from fairness_core.data.reading.table import stray_notice
 from fairness_core.data.tally import MAX_POWER, Tally
 from fairness_core.engine.scale.summing import NOT_PROBABILITIES, key_names
@@ -25,11 +28,11 @@ def summed_dataset(table: LargeTable, spec: AuditSpec) -> tuple[Dataset, LargeTa
     if spec.id:
         _refuse_repeated_customers(table, spec.id)
     sums, notices = Sums.of(table, spec), list(table.notices)
-    if table.parquet and len(table.columns) > 1 and _has_blank_entry(sums):
+    if (file := table.parquet) and len(table.columns) > 1 and _has_blank_entry(sums):
         read, table = sums["rows"].sum(), table.without_empty_rows()
         sums = Sums.of(table, spec)
         if empty := int(read - sums["rows"].sum()):
-            notices.append(stray_notice(table.parquet, empty))
+            notices.append(stray_notice(file, empty))
     while True:
         with without_row_numbers():
             dataset = decide_rows(_coded(sums, spec), spec)
@@ -77,12 +80,11 @@ def _coded(sums: Sums, spec: AuditSpec) -> Dataset:
     if roles.score:
         frame, tally = _with_scores(frame, replace(tally, low=sums["low"], high=sums["high"]), sums)
     dataset = code_rows(frame, spec.model_copy(update={"id": None}), tally=tally)
-    if dataset.score is not None and (tally := dataset.tally) and tally.low is not None:
+    used, score = dataset.tally, dataset.score
+    if score is not None and used and used.low is not None and used.high is not None:
         # A band may reach further for rows that were then excluded.
-        low, high = (
-            np.clip(end, dataset.score.min(), dataset.score.max()) for end in (tally.low, tally.high)
-        )
-        dataset = replace(dataset, tally=replace(tally, low=low, high=high))
+        low, high = np.clip([used.low, used.high], score.min(), score.max())
+        dataset = replace(dataset, tally=replace(used, low=low, high=high))
     return replace(dataset, class_scores=None, notices=(*notices, *dataset.notices))
 
 
@@ -120,11 +122,9 @@ def _as_probabilities(sums: Sums) -> np.ndarray:
 def _has_blank_entry(sums: Sums) -> bool:
     """Only then can a whole row be empty, and only then are all the other columns read to find out."""
     assert sums.entries is not None
-    values = sums.entries.select([*sums.keys, *["least"] * bool(sums.roles.score)])
-    if sums.roles.score:
-        values = values.filter(values["least"].is_null())
-    cells = values.to_pandas().astype("str")
-    return bool(cells.apply(lambda column: column.fillna("").str.strip() == "").all(axis=1).any())
+    names = [*sums.keys, *["least"] * bool(sums.roles.score)]
+    cells = pa.table([plain_column(sums.entries[name]) for name in names], names)
+    return bool(empty_rows(cells).any())
 
 
 def _refuse_repeated_customers(table: LargeTable, name: str) -> None:

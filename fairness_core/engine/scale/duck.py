@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import narwhals as nw
@@ -61,7 +62,7 @@ class Duck:
 @contextmanager
 def started() -> Iterator[Duck]:
     with tempfile.TemporaryDirectory(prefix="fairness-") as spill:
-        config: dict[str, str | bool] = {
+        config: dict[str, Any] = {
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "enable_external_file_cache": False,
@@ -73,6 +74,11 @@ def started() -> Iterator[Duck]:
             connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
             try:
                 yield Duck(connection)
+            except RuntimeError as error:
+                # DuckDB turns Ctrl+C into this.
+                if str(error) == "Query interrupted":
+                    raise KeyboardInterrupt from None
+                raise
             except duckdb.OutOfMemoryException:
                 remedy = "Free some memory, or some room in the temporary folder, or audit fewer attributes at once."
                 raise InputError("DuckDB ran out of room.", remedy) from None

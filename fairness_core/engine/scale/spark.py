@@ -16,6 +16,7 @@ from fairness_core.engine.scale.backend import Frame
 from fairness_core.errors import InputError
 
 _JAVA = "Install Java 17 or later and set JAVA_HOME, or choose the engine duckdb."
+_CLUSTER_SETTINGS = ("SPARK_REMOTE", "SPARK_HOME", "SPARK_CONF_DIR", "PYSPARK_SUBMIT_ARGS", "MASTER")
 # While files are opened: a folder called `branch=007` names a code, and `Sex` is not `sex`.
 _OPENING = {
     "spark.sql.sources.partitionColumnTypeInference.enabled": "false",
@@ -92,12 +93,11 @@ def _session() -> Any:
     if not os.environ.get("SPARK_REMOTE") and not shutil.which("java", path=home and str(Path(home, "bin"))):
         raise InputError("Spark needs Java, and there is none.", _JAVA, "engine")
     builder = SparkSession.builder.appName("Fairness Workbench")
-    # Its web page would show the queries to anyone who can reach this machine.
-    for key, value in {
-        "ui.enabled": "false",
-        "ui.showConsoleProgress": "false",
-        "log.level": "ERROR",
-    }.items():
+    settings = {"ui.enabled": "false", "ui.showConsoleProgress": "false", "log.level": "ERROR"}
+    if not any(map(os.environ.get, _CLUSTER_SETTINGS)):
+        # Spark would otherwise listen on the network, with no password.
+        settings |= {"driver.bindAddress": "127.0.0.1", "driver.host": "127.0.0.1"}
+    for key, value in settings.items():
         builder = builder.config(f"spark.{key}", value)
     try:
         return builder.getOrCreate()

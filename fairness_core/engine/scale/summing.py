@@ -82,7 +82,7 @@ def summed(rows: Frame, bands: Bands | None, of_amounts: bool) -> tuple[Frame, l
     present = rows.collect_schema().names()
     keys = [name for name in present if name.startswith("key")]
     score, weight = nw.col("score"), nw.col("weight") if "weight" in present else None
-    totals, terms = {"rows": nw.len()}, {}
+    totals, terms = {"rows": nw.len()}, dict[str, nw.Expr]()
 
     def weighted(term: nw.Expr) -> nw.Expr:
         return term if weight is None else weight * term

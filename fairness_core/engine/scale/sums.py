@@ -47,7 +47,9 @@ class Sums:
         roles = Roles.of(spec)
         values = {name: table.column(name) for name in roles.labels}
         values |= {name: table.number(name, spec.decimal) for name in roles.numbers}
-        sums = cls(table, roles, keyed(table.frame, roles, values), spec.task == "regression")
+        # A check or a profile may compare mean scores, which it does as a regression's amounts.
+        of_amounts = bool(roles.score and (spec.task == "regression" or spec.check or spec.profile))
+        sums = cls(table, roles, keyed(table.frame, roles, values), of_amounts)
         head = table.backend.fetch(sums.rows.head(HEAD_ROWS))
         sums._refuse_free_text(head)
         bands = sums._first_bands(head, spec) if roles.score else None

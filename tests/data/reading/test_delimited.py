@@ -235,3 +235,9 @@ def test_floats_come_back_bit_for_bit(tmp_path_factory, scores, separator, line_
 def test_public_files_match_pandas(reference_data, name):
     path = reference_data / f"{name}.csv"
     pd.testing.assert_frame_equal(read(path).frame, pd.read_csv(path), rtol=1e-15)
+
+
+def test_a_letter_with_a_comma_on_each_line_is_one_cell(tmp_path):
+    letter = "Dear Ann,\nThanks, we will call."
+    table = read(save(tmp_path, f'prompt,response\nHi,"{letter}"\nBye,Bye\n'))
+    assert table.frame["response"].tolist() == [letter, "Bye"]

@@ -63,6 +63,7 @@ SYSTEMS = {
     "named values": {"score": "score", "target": "status", "positive": "paid", "negative": "late"},
     "segment thresholds": {"score": "score", "segment": "region", "segment_threshold": {"2": 0.333}},
     "the median": {"score": "score", "profile": "nyc_local_law_144"},
+    "mean scores": {"score": "score", "profile": "us_fair_lending"},
     "classes": {"task": "multiclass", "target": "class", "decision": "guess", "positive_is": None},
     "amounts": {"task": "regression", "target": "amount", "score": "estimate"},
     "amounts alone": {"task": "regression", "target": "amount"},

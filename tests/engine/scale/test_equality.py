@@ -111,3 +111,13 @@ def test_the_summing_expression_runs_on_pandas_too():
     assert above.tolist() == pytest.approx(
         rows[rows["score"] >= 0.55].groupby("region")["weight"].sum().tolist()
     )
+
+
+def test_a_frame_of_any_column_types_agrees():
+    rows = ROWS.astype({"group": "category", "decided": "boolean", "region": "Int8", "score": "float32"})
+    rows = rows.assign(mixed=np.resize(np.array([1, 2.0, "b", None]), len(rows)), nested=[[1]] * len(rows))
+    assert_same(rows, "duckdb", score="score", decision="decided", protected=["group", "region", "mixed"])
+
+
+def test_an_empty_frame_is_refused():
+    assert "No rows are left" in refusal(ROWS.iloc[:0], "duckdb", score="score")

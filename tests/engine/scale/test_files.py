@@ -138,3 +138,27 @@ def test_duckdb_fetches_no_extension():
     with duck.started() as backend:
         settings = dict(backend.connection.sql("SELECT name, value FROM duckdb_settings()").fetchall())
     assert settings["autoinstall_known_extensions"] == settings["autoload_known_extensions"] == "false"
+
+
+def test_every_type_of_parquet_column_makes_the_same_groups(tmp_path):
+    days = pd.to_datetime(["2024-01-31", "2024-02-29", None])
+    kinds = {
+        "flag": pa.array([True, False, None]),
+        "small": pa.array([1, 2, None], pa.uint8()),
+        "long": pa.array([2**63 + 1, 2**63 + 2, 5], pa.uint64()),
+        "single": pa.array([0.1, 0.7, np.nan], pa.float32()),
+        "money": pa.array([Decimal("1.50"), Decimal("2.00"), None]),
+        "day": pa.array(days).cast(pa.date32()),
+        "time": pa.array(days),
+        "bytes": pa.array([b"\xff", b"a", None]),
+        "levels": pa.array(["01", "1", None]).dictionary_encode(),
+        "digits": pa.array(["1", "2.0", "NA"]),
+        "person": pa.array([{"sex": "F"}, {"sex": "M"}, None]),
+        "visits": pa.array([[1], [], None]),
+    }
+    table = pa.table(kinds).take(np.arange(len(SIMPLE)) % 3)
+    for name in ("actual", "score"):
+        table = table.append_column(name, pa.array(SIMPLE[name], from_pandas=True))
+    pq.write_table(table, tmp_path / "kinds.parquet")
+    protected = [*kinds.keys() - {"person", "visits"}, "person.sex"]
+    assert_same(tmp_path / "kinds.parquet", "duckdb", score="score", protected=sorted(protected))
