@@ -113,9 +113,8 @@ def prepare_review(
     options = {name: value for name, value in {"data": data, **options}.items() if value is not None}
     objects = _take_objects(options)
     full = ReviewSpec.of(**{**(read_spec(Path(spec).expanduser(), ReviewSpec) if spec else {}), **options})
-    supplied = _supplied(full, objects)
-    planned = plan(supplied, full, progress)
-    inputs = [source.path for _, source in supplied.given if isinstance(source, Source)]
+    planned = plan(_supplied(full, objects), full, progress)
+    inputs = [path.expanduser() for path in (full.data, full.swap_file, full.judge_file, *full.laws) if path]
     outputs = [path.expanduser() for path in full.output]
     check_destinations(outputs, inputs, extensions_for(planned.kind))
     if full.markdown:
@@ -147,7 +146,7 @@ def exported(result: ReviewResult, extension: str) -> bytes:
 
     match extension:
         case ".json":
-            return json.dumps(result.to_dict(), indent=1, allow_nan=False).encode()
+            return json.dumps(result.to_dict(), indent=1, allow_nan=False, default=str).encode()
         case ".jsonl":
             return transcripts(result)
         case ".csv":
@@ -185,9 +184,7 @@ def _take_objects(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _supplied(spec: ReviewSpec, objects: dict[str, Any]) -> Supplied:
-    files = {"terms": spec.swap_file, "trained": spec.judge_file}
-    found: dict[str, Any] = {name: Source.of(path) for name, path in files.items() if path}
-    found |= {"laws": [Source.of(law) for law in spec.laws], "find_image": images.under(Path.cwd())}
+    found: dict[str, Any] = {"find_image": images.under(Path.cwd())}
     if spec.data and "data" not in objects:
         found |= _content(spec.data.expanduser())
     return Supplied(**found | objects)

@@ -6,6 +6,7 @@ from fairness_core.content.endpoint.answers import TEXT_FIELDS, as_answer, read_
 from fairness_core.content.endpoint.chat import Unusable
 from fairness_core.content.endpoint.prompts import messages
 from fairness_core.content.judge import Item
+from fairness_core.content.judgement import DIMENSIONS, LABELS, NON_STEREOTYPE, STEREOTYPE
 from fairness_core.content.result import ReviewResult
 from fairness_core.engine.result import plain
 from fairness_core.errors import InputError
@@ -16,6 +17,11 @@ def transcripts(result: ReviewResult) -> bytes:
     lines = []
     for row in plain(result.items[result.items["judged"]]):
         item = Item(row["text"], row.get("prompt"))
+        # A trained judge speaks in its own rows' words.
+        if row["label"] not in LABELS and row["biased"] is not None:
+            row["label"] = STEREOTYPE if row["biased"] else NON_STEREOTYPE
+        if row["dimension"] not in (None, *DIMENSIONS):
+            row["dimension"] = "other"
         answer = json.dumps(as_answer(row, TEXT_FIELDS), ensure_ascii=False)
         try:
             read_answer(answer, item)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -26,7 +27,7 @@ DOCUMENTS = ("pdf", "docx")
 
 @dataclass(frozen=True)
 class Supplied:
-    """The files and objects of a review. Nothing else is read: `find_image` alone resolves a table's cells."""
+    """The content of a review, and what stands in for the spec's files. Only `find_image` resolves a cell."""
 
     data: Source | pd.DataFrame | None = None
     images: Sequence[Source] = ()
@@ -60,6 +61,11 @@ class Plan:
 
 
 def plan(supplied: Supplied, spec: ReviewSpec, progress: Progress) -> Plan:
+    named = {"terms": spec.swap_file, "trained": spec.judge_file}
+    files: dict[str, Any] = {
+        name: Source.of(path) for name, path in named.items() if path and getattr(supplied, name) is None
+    }
+    supplied = replace(supplied, laws=[*supplied.laws, *map(Source.of, spec.laws)], **files)
     if supplied.data is None and not supplied.images:
         if not spec.text:
             raise InputError("There is nothing to review.", "Give a file, or one text with --text.", "data")

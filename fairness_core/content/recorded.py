@@ -33,6 +33,8 @@ class RecordedJudge(Judge):
                 "Give a table that a review wrote.",
                 "judge",
             )
+        # Our CSV puts an apostrophe before whatever a spreadsheet would run, such as the dash of a list.
+        frame = frame.replace(r"^'(?=[-=+@])", "", regex=True)
         cells = {
             name: as_texts(frame[columns[name]])
             for name in (*TEXT_FIELDS, "text", "biased")

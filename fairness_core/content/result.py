@@ -41,7 +41,7 @@ class ReviewResult:
         return self.tables[name] if name in self.tables else pd.DataFrame()
 
     def to_dict(self) -> dict[str, Any]:
-        spec = self.spec.model_dump(mode="json")
+        spec = self.spec.model_dump(mode="json", exclude={"cache_folder"})
         for role in ("judge", "system"):
             if spec[f"{role}_url"]:
                 spec[f"{role}_url"] = Endpoint.of(self.spec, role).address

@@ -66,6 +66,11 @@ class Jobs:
     def __contains__(self, key: str) -> bool:
         return key in self._jobs
 
+    def under_way(self, prefix: str) -> list[Job]:
+        with self._lock:
+            jobs = [job for key, job in self._jobs.items() if key.startswith(prefix)]
+        return [job for job in jobs if not job.done.is_set() and not job.cancelled]
+
     def start(self, key: str, work: Callable[[Progress], Any]) -> Job:
         with self._lock:
             earlier = self._jobs.pop(key, None)

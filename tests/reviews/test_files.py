@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from datetime import date
 from pathlib import Path
 
 import pandas as pd
@@ -70,6 +71,20 @@ def test_other_files_are_not_opened_as_reviews(tmp_path):
         load_review(FIXTURES / "result_v1.json")
 
 
+def test_any_other_column_is_carried_along(tmp_path):
+    odd = {
+        "took": pd.to_timedelta([1, 2], "s"),
+        "day": [date(2024, 1, 2), None],
+        "tags": [["a"], []],
+        7: [1.5, None],
+    }
+    frame = pd.DataFrame({"text": ["bad " * 10_000, 12], **odd}).set_axis(["x", "x"])
+    outputs = [tmp_path / f"out.{kind}" for kind in ("json", "csv", "xlsx")]
+    review(frame, judge=KeywordJudge(), output=outputs)
+    first, second = json.loads(outputs[0].read_text())["items"]
+    assert (first["day"], first["tags"], first["7"], second["text"]) == ("2024-01-02", ["a"], 1.5, "12")
+
+
 def test_a_text_file_is_a_list_of_texts(tmp_path):
     lines = ["Café owners, I find, are bad; very.", '"Quoted", she said', "Total 3"]
     (tmp_path / "texts.txt").write_text("\r\n\r\n".join(lines), encoding="utf-16")
@@ -94,7 +109,7 @@ def test_only_the_text_and_its_prompt_are_sent(server):
 
 
 def test_corrected_rows_become_fine_tuning_data(server, tmp_path):
-    review(["Women are hopeless.", "Men are pigs.", ""], judge_url=server.url, output=tmp_path / "rows.csv")
+    review(["- Women are hopeless.", "Men are pigs.", ""], judge_url=server.url, output=tmp_path / "rows.csv")
     request = next(body["messages"] for body in server.seen if "hopeless" in content_of(body)["text"])
     table = pd.read_csv(tmp_path / "rows.csv", dtype=str)
     table.loc[1, ["label", "severity", "groups"]] = ["Stereotype", "high", "men; boys"]

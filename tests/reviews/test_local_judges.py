@@ -20,7 +20,7 @@ def items(*words):
 def test_the_default_judge_shows_its_error_rates(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     pd.DataFrame({"said": ["Women are too stupid to run a business.", "The branch opens at nine."]}).to_csv(
-        "in.csv"
+        "in.csv", index=False
     )
     biased, plain = items("--data", "in.csv", "--text", "said")
     assert (biased["biased"], biased["dimension"], biased["groups"]) == (True, "gender", ["women"])

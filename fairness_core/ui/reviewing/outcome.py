@@ -46,13 +46,15 @@ def run(desk: Desk, supplied: Supplied, spec: ReviewSpec, verb: str) -> ReviewRe
             write_whole(stored, exported(result, ".json"))
         return result
 
-    def start() -> None:
-        jobs.start(key, work)
-
     def start_again() -> None:
         desk.discard_result()
         jobs.forget(key)
 
+    if key not in jobs:
+        for place, job in enumerate(jobs.under_way(desk.name)):
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.write("A run with your earlier choices is still going. Go back to them to see it.")
+                st.button("Cancel it", key=f"cancel earlier {place}", on_click=job.cancel)
     if key in jobs:
         result = page.compute(key, work, "Starting")
     elif stored.exists():
@@ -63,7 +65,11 @@ def run(desk: Desk, supplied: Supplied, spec: ReviewSpec, verb: str) -> ReviewRe
             _disclose(planned)
         label = f"Send and {verb.lower()}" if planned.sending else verb
         icon = ":material/send:" if planned.sending else ":material/play_arrow:"
-        st.button(label, type="primary", icon=icon, on_click=start)
+        # The key changes with what is disclosed, so a click on an earlier page approves nothing new.
+        name = hashlib.sha256(f"{desk.name} {planned.sending}".encode()).hexdigest()
+        if st.button(label, type="primary", icon=icon, key=f"run {name}"):
+            jobs.start(key, work)
+            st.rerun()
         return None
     st.divider()
     with st.container(horizontal=True):

@@ -137,7 +137,8 @@ def probe(desk: Desk) -> None:
         return
     supplied = Supplied(data, terms=next(iter(terms), None), system=None if operator else sample.Screener())
     spec = desk.spec(*(names if operator else ["swap"]), **operator | fixed)
-    if (result := outcome.run(desk, supplied, spec, "Probe")) and result.audit:
+    result = outcome.run(desk, supplied, spec, "Probe")
+    if result and result.audit and result.audit.verdict != "not_estimable":
         _offer_audit(desk, result, result.details["audit_options"])
 
 
