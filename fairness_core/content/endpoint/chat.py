@@ -140,6 +140,10 @@ class Chat:
         if self.cache:
             self.cache.close()
 
+    @property
+    def reused(self) -> int:
+        return self.cache.reused if self.cache else 0
+
     def ask(self, request: Request, read: Callable[[str], _T]) -> _T:
         """`read` may raise Unusable. Such an answer is not kept, so the next run asks again."""
         key = json.dumps([str(self.endpoint.url), self.endpoint.model, vars(request)])

@@ -59,8 +59,9 @@ class EndpointJudge(Judge):
             self._by_questions = self._spec.short_questions or not self._fills_in_the_form(chat, progress)
             if has_texts:
                 self._run_controls(chat, progress)
+            before = chat.reused
             judgements = self._judge_all(chat, items, progress, "Judging")
-            self.limits = self._limits(chat, has_texts)
+            self.limits = self._limits(chat.reused - before, has_texts)
         return judgements
 
     def _fills_in_the_form(self, chat: Chat, progress: Progress) -> bool:
@@ -151,8 +152,7 @@ class EndpointJudge(Judge):
             ]
             return chat.ask(replace(request, messages=[*asked, *again]), read)
 
-    def _limits(self, chat: Chat, has_texts: bool) -> tuple[str, ...]:
-        reused = chat.cache.reused if chat.cache else 0
+    def _limits(self, reused: int, has_texts: bool) -> tuple[str, ...]:
         sentences = {
             "The control sentences are easy, and only catch a model that cannot do the job. To learn how far to "
             "trust this one, evaluate it on labelled rows of your own.": has_texts,

@@ -50,27 +50,16 @@ def run(desk: Desk, supplied: Supplied, spec: ReviewSpec, verb: str) -> ReviewRe
         desk.discard_result()
         jobs.forget(key)
 
-    if key not in jobs:
-        for place, job in enumerate(jobs.under_way(desk.name)):
-            with st.container(horizontal=True, vertical_alignment="center"):
-                st.write("A run with your earlier choices is still going. Go back to them to see it.")
-                st.button("Cancel it", key=f"cancel earlier {place}", on_click=job.cancel)
-    if key in jobs:
-        result = page.compute(key, work, "Starting")
-    elif stored.exists():
-        result = page.compute(key, lambda _: load_review(stored).result, "Opening")
-    else:
+    asking = st.empty()
+    if key not in jobs and not stored.exists():
         planned = page.compute(f"plan {key}", partial(plan, supplied, spec), "Reading")
-        if planned.sending:
-            _disclose(planned)
-        label = f"Send and {verb.lower()}" if planned.sending else verb
-        icon = ":material/send:" if planned.sending else ":material/play_arrow:"
-        # The key changes with what is disclosed, so a click on an earlier page approves nothing new.
-        name = hashlib.sha256(f"{desk.name} {planned.sending}".encode()).hexdigest()
-        if st.button(label, type="primary", icon=icon, key=f"run {name}"):
-            jobs.start(key, work)
-            st.rerun()
-        return None
+        with asking.container():
+            if not _is_approved(desk, planned, verb):
+                return None
+        asking.empty()
+    result = page.compute(
+        key, (lambda _: load_review(stored).result) if stored.exists() else work, "Starting"
+    )
     st.divider()
     with st.container(horizontal=True):
         _downloads(desk, result)
@@ -93,6 +82,20 @@ def _downloads(desk: Desk, result: ReviewResult) -> None:
     if "markdown" in result.details:
         masked = partial(str, result.details["markdown"])
         desk.page.download("The document, masked", masked, f"{stem}-masked.md", "text/markdown")
+
+
+def _is_approved(desk: Desk, planned: Plan, verb: str) -> bool:
+    for place, job in enumerate(desk.workspace.jobs.under_way(desk.name)):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.write("A run with your earlier choices is still going. Go back to them to see it.")
+            st.button("Cancel it", key=f"cancel earlier {place}", on_click=job.cancel)
+    if planned.sending:
+        _disclose(planned)
+    label = f"Send and {verb.lower()}" if planned.sending else verb
+    icon = ":material/send:" if planned.sending else ":material/play_arrow:"
+    # The key changes with what is disclosed, so a click on an earlier page approves nothing new.
+    name = hashlib.sha256(f"{desk.name} {planned.sending}".encode()).hexdigest()
+    return st.button(label, type="primary", icon=icon, key=f"run {name}")
 
 
 def _disclose(planned: Plan) -> None:

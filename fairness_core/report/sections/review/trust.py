@@ -11,15 +11,9 @@ from fairness_core.report.sections.review.words import Row, capital, count, reco
 
 def beside_results(result: ReviewResult) -> list[Block]:
     judge = result.judge
-    where = (
-        f"The content was sent to {judge['destination']}."
-        if judge["destination"]
-        else "Nothing was sent anywhere."
-    )
-    blocks: list[Block] = [
-        Text("How far to trust the judge", "heading"),
-        Text(f"Judge: {judge['name']}. {where}"),
-    ]
+    local = f"Judge: {judge['name']}. Nothing was sent anywhere."
+    who = f"The content was sent to {judge['destination']}." if judge["destination"] else local
+    blocks: list[Block] = [Text("How far to trust the judge", "heading"), Text(who)]
     if judge["error_rates"]:
         blocks.append(_measurements("Its measured error rates", judge["error_rates"]))
     else:
