@@ -85,8 +85,8 @@ def performance_sentences(result: AuditResult) -> list[str]:
     table = table[table["class"].isna()] if "class" in table else table
     rows = table[table["metric"].isin([result.spec.performance, "accuracy", "auc"])].dropna(subset="value")
     return [
-        f"{(metric := result.metrics[row['metric']]).title} over all rows is "
-        f"{Number(row['value'], metric.style, row['low'], row['high'])}."
+        f"{(metric := result.metrics[row['metric']]).title} is "
+        f"{Number(row['value'], metric.style, row['low'], row['high'])} overall."
         for row in rows.to_dict("records")
     ] or ["Performance cannot be measured without outcomes for both decisions."]
 

@@ -135,7 +135,7 @@ def _svg(plot: Plot, keys: list[list[tuple[float, Key]]], width: float) -> str:
         if plot.y.low <= label.y <= plot.y.high:
             x, y = frame.locate(plot, label.x, label.y)
             x, y = x + label.side[0] * GAP, y - label.side[1] * (GAP - 3)
-            words.add(x, y, label.text, label.side, palette.INK, halo=plot.has_surface and any(label.side))
+            words.add(x, y, label.text, label.side, palette.INK, halo=any(label.side))
     _draw_legend(sheet, words, keys, len(plot.keys))
     if plot.bar:
         _draw_bar(sheet, words, plot.bar, Box(left + frame.width + 14, top, 10, min(plot.height, 330)), width)

@@ -107,10 +107,10 @@ def _scope(result: AuditResult) -> str:
     metrics = listed(
         (f"the {in_sentence(result.metrics[m].title)}" for m in result.primary["metrics"]), quote=False
     )
-    under = f", under the profile “{profile.title}”" if (profile := profile_in(result)) else ""
+    adds = f" It adds the profile “{profile.title}”." if (profile := profile_in(result)) else ""
     return (
         f"This audit examines the {what}{f' of {name}' if name else ''} in {result.rows['used']:,} rows of "
-        f"{inputs['data']}{beside}. It compares groups by {attributes}, and is judged on {metrics}{under}."
+        f"{inputs['data']}{beside}. It compares groups by {attributes}, and is judged on {metrics}.{adds}"
     )
 
 
@@ -166,7 +166,7 @@ def _by_attribute(result: AuditResult, most: int | None = None) -> Table:
             leads.append(lead)
             cells[1:] = [pair, gap_of(metric, lead), attribute_status(result, attribute)]
         if attribute in ratios.index:
-            cells += [_ratio(ratios.loc[attribute]), _four_fifths(ratios.loc[attribute])]
+            cells += [_ratio(ratios.loc[attribute]), _four_fifths(result, attribute, ratios.loc[attribute])]
         rows.append(cells)
     columns = [
         "Attribute",
@@ -196,6 +196,16 @@ def _ratio(row: pd.Series) -> Number:
     return Number(row["value"], "ratio", row["low"], row["high"])
 
 
-def _four_fifths(row: pd.Series) -> Status:
-    statuses = {"within": Status("Met", "good"), "outside": Status("Not met", "bad")}
-    return statuses.get(row["verdict"], Status("Too few cases", "neutral"))
+def _four_fifths(result: AuditResult, attribute: str, row: pd.Series) -> Status:
+    if row["verdict"] not in ("within", "outside"):
+        return Status("Too few cases", "neutral")
+    # The check also allows for the number of groups, and the two must not disagree.
+    checks = {check["name"]: check.get("certain") for check in result.table("checks").to_dict("records")}
+    is_met, is_certain = (
+        row["verdict"] == "within",
+        checks.get(f"Four-fifths rule: {attribute}", row["certain"]),
+    )
+    text = "Met" if is_met else "Not met"
+    return (
+        Status(text, "good" if is_met else "bad") if is_certain else Status(f"{text}, not certain", "warning")
+    )

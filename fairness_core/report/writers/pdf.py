@@ -79,9 +79,10 @@ def _kept_together(items: list[Json]) -> list[Json]:
     for index, item in enumerate(items):
         following = [other["kind"] for other in items[index + 1 : index + 3]]
         leads = following[:1] == ["chart"] or following in (["body", "chart"], ["caption", "chart"])
+        leads |= item["kind"] == "body" and following[:1] == ["table"]
         noted = following[:1] == ["caption"] and item["kind"] in ("chart", "sign-off")
         introduces = leads and item["kind"] in ("verdict", "body", "caption")
-        item["sticky"] = noted or introduces or item["kind"] == "finding"
+        item["sticky"] = noted or introduces or (item["kind"] == "finding" and bool(following))
     return items
 
 
