@@ -91,6 +91,10 @@ class Dataset:
         """How many rows each entry stands for, unless it is one."""
         return None if self.tally is None else self.tally.rows
 
+    @property
+    def has_repeat_customers(self) -> bool:
+        return self.clusters is not None or bool(self.tally and self.tally.pairs)
+
     def count(self, chosen: np.ndarray) -> int:
         return row_count(chosen, self.repeats)
 

@@ -53,6 +53,16 @@ class Rows:
         tally = self.dataset.tally
         return self.weight**power if tally is None else tally.weight(power)[self.index]
 
+    def summed_squares(self, values: np.ndarray, by_customer: bool = True) -> float:
+        """For entries of a tally: the sum over customers, or over rows, of (Σ weight × value)²."""
+        tally = self.dataset.tally
+        squares = float(self.weight_power(2) @ values**2)
+        if not (by_customer and tally and tally.pairs):
+            return squares
+        each = np.zeros(len(self.dataset))
+        each[self.index] = values
+        return squares + float(tally.pairs.products @ (each[tally.pairs.first] * each[tally.pairs.second]))
+
     @property
     def count(self) -> int:
         repeats = self.dataset.repeats

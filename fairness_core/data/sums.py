@@ -7,6 +7,7 @@ import numpy as np
 
 from fairness_core.data.dataset import Dataset
 from fairness_core.data.groups import Attribute
+from fairness_core.data.tally import Tally
 
 
 @dataclass(frozen=True)
@@ -77,11 +78,8 @@ def sum_cells(dataset: Dataset, attribute: Attribute | None) -> CellSums:
     """Sums for each group of a binary dataset, or for everyone as one group."""
     cell, weight, clusters = cells(dataset), dataset.weight, dataset.clusters
     if dataset.tally is not None:
-        size = len(attribute.groups) if attribute else 1
         codes = attribute.codes if attribute else np.zeros(len(cell), dtype=np.int8)
-        totals = _table(codes, size, cell, weight)
-        is_weighted = dataset.tally.weights is not None
-        return CellSums(totals, _table(codes, size, cell, dataset.tally.weight(2)) if is_weighted else totals)
+        return _tallied(codes, len(attribute.groups) if attribute else 1, cell, dataset.tally)
     if attribute is None:
         return _summed(np.zeros(len(cell), dtype=np.int8), 1, cell, weight, clusters)
     if attribute.membership is None:
@@ -109,6 +107,17 @@ def _summed(
     products = np.zeros((size, len(CELLS), len(CELLS)))
     for i, j in zip(*np.triu_indices(len(CELLS)), strict=True):
         products[:, i, j] = products[:, j, i] = np.bincount(units % size, by_unit[:, i] * by_unit[:, j], size)
+    return CellSums(totals, squares, products)
+
+
+def _tallied(codes: np.ndarray, size: int, cell: np.ndarray, tally: Tally) -> CellSums:
+    totals = _table(codes, size, cell, tally.weight())
+    squares = totals if tally.weights is None else _table(codes, size, cell, tally.weight(2))
+    if (pairs := tally.pairs) is None:
+        return CellSums(totals, squares)
+    group, products = codes[pairs.first], squares[:, :, None] * np.eye(len(CELLS))
+    within = pairs.products * (group == codes[pairs.second])
+    np.add.at(products, (group, cell[pairs.first], cell[pairs.second]), within)
     return CellSums(totals, squares, products)
 
 

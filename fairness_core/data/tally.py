@@ -11,6 +11,22 @@ TARGET_SQUARES = "target squares"
 
 
 @dataclass(frozen=True, eq=False)
+class Pairs:
+    """For entries `first` and `second`: the sum of weight × weight over two different rows of one customer."""
+
+    first: np.ndarray
+    second: np.ndarray
+    products: np.ndarray
+
+    def take(self, entries: np.ndarray, of: int) -> "Pairs":
+        place = np.full(of, -1)
+        place[entries] = np.arange(len(place[entries]))
+        first, second = place[self.first], place[self.second]
+        kept = (first >= 0) & (second >= 0)
+        return Pairs(first[kept], second[kept], self.products[kept])
+
+
+@dataclass(frozen=True, eq=False)
 class Tally:
     """Each entry stands for `rows` rows that share their labels, their groups and their side of every cut.
 
@@ -24,6 +40,8 @@ class Tally:
     low: np.ndarray | None = None
     high: np.ndarray | None = None
     sums: dict[str, np.ndarray] = field(default_factory=dict)
+    # Where customers have several rows. They are known by labels and groups only, not by band of score.
+    pairs: Pairs | None = None
 
     def weight(self, power: int = 1) -> np.ndarray:
         return self.rows.astype(float) if self.weights is None else self.weights[:, power - 1]
@@ -36,7 +54,8 @@ class Tally:
     def take(self, entries: np.ndarray) -> "Tally":
         weights, low, high = (None if a is None else a[entries] for a in (self.weights, self.low, self.high))
         sums = {name: values[entries] for name, values in self.sums.items()}
-        return Tally(self.rows[entries], weights, low, high, sums)
+        pairs = self.pairs and self.pairs.take(entries, len(self.rows))
+        return Tally(self.rows[entries], weights, low, high, sums, pairs)
 
 
 def row_count(chosen: np.ndarray, rows: np.ndarray | None) -> int:

@@ -11,7 +11,7 @@ from fairness_core.metrics.count_metrics import CountMetric
 from fairness_core.metrics.custom import formula_metric
 from fairness_core.metrics.metric import DIFFERENCE, RATIO, Metric, Tolerance
 from fairness_core.metrics.reject_inference import infers_outcomes
-from fairness_core.metrics.row_metrics import RowMetric
+from fairness_core.metrics.row_metrics import RowMetric, Share
 from fairness_core.spec.audit_spec import AuditSpec
 from fairness_core.spec.tree import picks
 
@@ -97,6 +97,8 @@ class Criteria:
 def _applies(metric: Metric, dataset: Dataset) -> bool:
     has_outcomes = dataset.target is not None and not dataset.outcomes_only
     if isinstance(metric, RowMetric):
+        if dataset.tally and dataset.tally.pairs and not isinstance(metric, Share):
+            return False
         view = dataset.one_against_rest(0) if dataset.task == "multiclass" else dataset
         present = all(getattr(view, name) is not None for name in metric.needs)
         return present and (has_outcomes or not metric.needs_outcome)

@@ -47,7 +47,7 @@ def sample(dataset: Dataset, attribute: Attribute | None, spec: AuditSpec, rests
             sums = inferred(sums, attribute, spec)
         return Sample(sums.with_rests() if rests else sums, spec.seed)
     first = dataset.attributes[0] if dataset.attributes else None
-    adds_up = first is not None and first.membership is None and dataset.clusters is None
+    adds_up = first is not None and first.membership is None and not dataset.has_repeat_customers
     if not (adds_up or infers_outcomes(spec) or spec.applicants):
         return Sample(dataset.memo(("sums", None), lambda: sum_cells(dataset, None)), spec.seed)
     parts = sample(dataset, first, spec).sums

@@ -19,8 +19,8 @@ def effective_size(rows: Rows, among: np.ndarray | None = None, by_customer: boo
     if rows.dataset.tally is None:
         weight = rows.by_customer(weight) if by_customer else weight
         return kish_size(float(weight.sum()), float(weight @ weight))
-    squares = rows.weight_power(2)
-    return kish_size(float(weight.sum()), float(squares.sum() if among is None else squares @ among))
+    counted = np.ones(len(rows)) if among is None else among
+    return kish_size(float(weight.sum()), rows.summed_squares(counted, by_customer))
 
 
 class Moments(NamedTuple):
@@ -58,7 +58,8 @@ def ratio_moments(rows: Rows, top: np.ndarray, bottom: np.ndarray | None = None)
         squares = totals**2
         units, powers = len(totals), [squares.sum(), squares @ totals, squares @ squares]
     else:
-        units, powers = rows.count, [rows.weight_power(k) @ residual**k for k in (2, 3, 4)]
+        higher = [rows.weight_power(k) @ residual**k for k in (3, 4)]
+        units, powers = rows.count, [max(rows.summed_squares(residual), 0), *higher]
     cases = effective_size(rows, bottom if bottom is not None and bottom.dtype == bool else None)
     residuals = _Residuals(units, *map(float, (*powers, weighted @ residual)))
     return _moments(mean, size, cases, residuals, top.min() >= 0)

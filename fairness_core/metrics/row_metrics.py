@@ -84,7 +84,7 @@ def share_summary(rows: Rows, hit: np.ndarray, among: np.ndarray | None = None) 
     """A share, its denominator, and its effective number of cases."""
     moments = ratio_moments(rows, hit * 1.0 if among is None else hit * among * 1.0, among)
     cases = effective_size(rows, among, by_customer=False)
-    if rows.clusters is not None:
+    if rows.dataset.has_repeat_customers:
         observed = moments.mean * (1 - moments.mean) / moments.error**2 if moments.error > 0 else 0
         cases = float(np.clip(observed, moments.cases, cases))
     return min(moments.mean, 1), moments.size, cases
@@ -164,7 +164,7 @@ class Auc(RowMetric):
         auc, *moved = auc_influence(rows, None if ties[-1] == len(ties) - 1 else ties)
         sizes = effective_size(rows, rows.actual), effective_size(rows, 1 - rows.actual)
         scale = [np.sqrt(size / (size - 1)) if size > 1.5 else 1.0 for size in sizes]
-        variance = float(_variances(rows, moved[0] * scale[0] + moved[1] * scale[1]).sum())
+        variance = _variance(rows, moved[0] * scale[0] + moved[1] * scale[1])
         # Near perfect separation DeLong's variance collapses; Hanley and McNeil's, as Newcombe evens it, does not.
         shape = (1 - auc) / (2 - auc) + auc / (1 + auc)
         modelled = sizes[0] * sizes[1] / (1 + (sum(sizes) / 2 - 1) * shape)
@@ -217,11 +217,12 @@ def _share_below(weight: np.ndarray, ranks: np.ndarray | None) -> np.ndarray:
     return below if ranks is None else below[ranks]
 
 
-def _variances(rows: Rows, moved: np.ndarray) -> np.ndarray:
-    """Each independent unit's part in the variance of Σ weight × moved."""
+def _variance(rows: Rows, moved: np.ndarray) -> float:
+    """Of Σ weight × moved, over independent customers."""
     if rows.dataset.tally is not None:
-        return rows.weight_power(2) * moved**2
-    return rows.by_customer(rows.weight * moved) ** 2
+        return rows.summed_squares(moved)
+    totals = rows.by_customer(rows.weight * moved)
+    return float(totals @ totals)
 
 
 def calibration_bins(probability: np.ndarray) -> np.ndarray:

@@ -10,14 +10,17 @@ from fairness_core.data.digests import begin_digest
 from fairness_core.data.reading import Source
 from fairness_core.data.reading.limits import GB
 from fairness_core.data.reading.memory import available_memory, size_of
+from fairness_core.data.reading.names import column_key
 from fairness_core.engine.auditor import Auditor
 from fairness_core.engine.inputs import Inputs
 from fairness_core.errors import InputError, Problem
+from fairness_core.metrics.catalogue import OUTCOME_METRICS
 from fairness_core.metrics.row_metrics import RowMetric
 from fairness_core.spec.audit_spec import AuditSpec
 
 # Above this DuckDB is chosen even where pandas would fit, because it is quicker and leaves the memory free.
 COMFORTABLE = 4 * GB
+OF_SCORES = "AUC, log loss, Brier score and calibration error"
 _ALWAYS_FITS = GB // 16
 _CHECKS_OF_SUMS = {"four_fifths", "disparity", "group_limit", "calibration", "score_gap"}
 
@@ -57,6 +60,13 @@ def is_spark_frame(data: Any) -> bool:
     return sql is not None and isinstance(data, sql.DataFrame)
 
 
+def names_score_metric(spec: AuditSpec) -> bool:
+    named = {column_key(name or "") for name in (*spec.metric, spec.performance)}
+    return any(
+        named & {column_key(m.name), column_key(m.title)} for m in OUTCOME_METRICS if isinstance(m, RowMetric)
+    )
+
+
 def _chosen(auditor: Auditor, spec: AuditSpec) -> str:
     data = auditor.inputs.data
     if is_spark_frame(data):
@@ -70,7 +80,7 @@ def _chosen(auditor: Auditor, spec: AuditSpec) -> str:
     if size is None or size.memory < _ALWAYS_FITS:
         return "pandas"
     room = available_memory()
-    # An ID may show that customers have several rows, which only pandas allows for.
+    # An ID may show that customers have several rows, which only pandas allows for in every metric.
     is_needed = spec.id or any(_needing_rows(auditor.inputs, spec))
     most = room if is_needed else min(room // 2, COMFORTABLE)
     return "pandas" if size.is_within_limits and size.memory <= most else "duckdb"
@@ -95,10 +105,7 @@ def _needing_rows(inputs: Inputs, spec: AuditSpec) -> Iterator[Problem]:
     for metric in inputs.custom_metrics:
         if isinstance(metric, RowMetric):
             yield problem(f"The metric '{metric.name}'", "Write it as a formula of counts, or remove it.")
-    if spec.class_scores and {"auc", "log_loss", "brier", "calibration_error"} & {
-        *spec.metric,
-        spec.performance,
-    }:
+    if spec.class_scores and names_score_metric(spec):
         yield problem("A metric of class probabilities", "Choose a metric of counts.", "metric")
     if inputs.custom_checks:
         yield problem("A check written in Python", "Remove it.", "check")

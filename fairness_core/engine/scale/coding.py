@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import narwhals as nw
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -15,6 +14,8 @@ from fairness_core.data.reading.layout import empty_rows
 from fairness_core.data.reading.parquet import plain_column
 from fairness_core.data.reading.table import stray_notice
 from fairness_core.data.tally import MAX_POWER, Tally
+from fairness_core.engine.scale.choice import OF_SCORES
+from fairness_core.engine.scale.customers import with_customers
 from fairness_core.engine.scale.summing import NOT_PROBABILITIES, key_names
 from fairness_core.engine.scale.sums import Sums
 from fairness_core.engine.scale.table import LargeTable, without_row_numbers
@@ -25,8 +26,6 @@ from fairness_core.spec.audit_spec import AuditSpec
 
 def summed_dataset(table: LargeTable, spec: AuditSpec) -> tuple[Dataset, LargeTable]:
     """The audited sums, and the table of the rows that they are of."""
-    if spec.id:
-        _refuse_repeated_customers(table, spec.id)
     sums, notices = Sums.of(table, spec), list(table.notices)
     if (file := table.parquet) and len(table.columns) > 1 and _has_blank_entry(sums):
         read, table = sums["rows"].sum(), table.without_empty_rows()
@@ -39,8 +38,10 @@ def summed_dataset(table: LargeTable, spec: AuditSpec) -> tuple[Dataset, LargeTa
         points = _decisive_scores(dataset, spec)
         spans = sums.wide_bands().index if len(points) else []
         if not (wide := [(low, high) for low, high in spans if ((low <= points) & (points <= high)).any()]):
-            return replace(dataset, notices=(*notices, *dataset.notices)), table
+            break
         sums = sums.divided(wide)
+    dataset = with_customers(dataset, sums, spec) if spec.id else dataset
+    return replace(dataset, notices=(*notices, *dataset.notices)), table
 
 
 def _decisive_scores(dataset: Dataset, spec: AuditSpec) -> np.ndarray:
@@ -72,10 +73,7 @@ def _coded(sums: Sums, spec: AuditSpec) -> Dataset:
         frame[roles.amount] = np.where((level == 0) & np.isfinite(mean), mean, level)
     if roles.class_scores:
         frame[roles.class_scores] = _as_probabilities(sums)
-        text = (
-            f"{sums.table.backend.title} counts each row's likeliest class, so AUC, log loss, Brier score and "
-            "calibration are not measured."
-        )
+        text = f"{OF_SCORES} are not measured, because {sums.table.backend.title} counts only the likeliest class."
         notices.append(Notice("info", text))
     if roles.score:
         frame, tally = _with_scores(frame, replace(tally, low=sums["low"], high=sums["high"]), sums)
@@ -125,18 +123,3 @@ def _has_blank_entry(sums: Sums) -> bool:
     names = [*sums.keys, *["least"] * bool(sums.roles.score)]
     cells = pa.table([plain_column(sums.entries[name]) for name in names], names)
     return bool(empty_rows(cells).any())
-
-
-def _refuse_repeated_customers(table: LargeTable, name: str) -> None:
-    ids = table.column(name)
-    if table.frame.collect_schema()[table.columns[name]] == nw.String:
-        ids = ids.str.strip_chars().str.to_lowercase()
-        ids = nw.when(ids != "").then(ids)
-    customers = table.frame.select(id=ids).drop_nulls().group_by("id").agg(rows=nw.len())
-    if len(table.backend.fetch(customers.filter(nw.col("rows") > 1).select("rows").head(1))):
-        raise InputError(
-            f"Some customers in '{name}' have several rows, and {table.backend.title} cannot widen the intervals "
-            "for that.",
-            "Keep one row for each customer, or choose the engine pandas.",
-            "id",
-        )

@@ -45,8 +45,7 @@ class Bands:
         for (low, high), band in zip(self.spans, inner, strict=False):
             last = nw.when(score.is_between(low, high)).then(band).otherwise(last)
         # Both terms rise with the score, so the sum changes wherever either does. A blank makes it blank.
-        sides = [(score >= cut if self.sign > 0 else score <= cut).cast(nw.Float64) for cut in self.cuts]
-        return sum(sides, last)
+        return last + side(score, self.cuts, self.sign)
 
     def _within(self, score: nw.Expr, place: int) -> nw.Expr:
         assert self.count is not None
@@ -58,13 +57,20 @@ class Bands:
         return band + place * (self.count + 3 + len(self.cuts)) if place else band
 
 
+def side(score: nw.Expr, cuts: Sequence[float], sign: int) -> nw.Expr:
+    """How many of the cuts a score reaches."""
+    return reduce(
+        operator.add, [(score >= cut if sign > 0 else score <= cut).cast(nw.Float64) for cut in cuts]
+    )
+
+
 def key_names(roles: Roles) -> dict[str, str]:
     """For each column that rows must agree on to be summed together, its name in the sums."""
     reduced = [*roles.labels, *roles.binned, *filter(None, (roles.amount, roles.weight))]
     return {name: f"key{place}" for place, name in enumerate(reduced)}
 
 
-def keyed(frame: Frame, roles: Roles, values: dict[str, nw.Expr]) -> Frame:
+def keyed(frame: Frame, roles: Roles, values: dict[str, nw.Expr], **more: nw.Expr) -> Frame:
     """The keys, and the numbers to sum. `values` are the columns, with those of `roles.numbers` as floats."""
     numbers = {role: values[name] for role in ("score", "amount", "weight") if (name := getattr(roles, role))}
     cuts = roles.binned | {roles.amount: (), roles.weight: _WEIGHT_CUTS}
@@ -74,7 +80,7 @@ def keyed(frame: Frame, roles: Roles, values: dict[str, nw.Expr]) -> Frame:
     }
     if roles.class_scores:
         keys["key_class"] = _likeliest([values[name] for name in roles.class_scores])
-    return frame.select(**keys, **numbers)
+    return frame.select(**keys, **numbers, **more)
 
 
 def summed(rows: Frame, bands: Bands | None, of_amounts: bool) -> tuple[Frame, list[str]]:
@@ -104,6 +110,17 @@ def summed(rows: Frame, bands: Bands | None, of_amounts: bool) -> tuple[Frame, l
             terms[TARGET_SQUARES] = weighted(amount * amount)
     totals |= {f"sum{place}": term.sum() for place, term in enumerate(terms.values())}
     return rows.group_by(keys).agg(**totals), list(terms)
+
+
+def paired(rows: Frame, keys: list[str]) -> Frame:
+    """For each two combinations of the keys, the second's ending in `_b`: Σ over `id` of total × total."""
+    if "weight" not in rows.collect_schema().names():
+        rows = rows.with_columns(weight=nw.lit(1.0))
+    weight, total = nw.col("weight"), nw.col("total")
+    own = rows.drop_nulls("id").group_by("id", *keys).agg(total=weight.sum(), squares=(weight * weight).sum())
+    other = own.select("id", **{f"{name}_b": nw.col(name) for name in (*keys, "total")})
+    both = own.join(other, on="id").group_by(*keys, *(f"{key}_b" for key in keys))
+    return both.agg(products=(total * nw.col("total_b")).sum(), squares=nw.col("squares").sum())
 
 
 def _level(number: nw.Expr, cuts: Sequence[float]) -> nw.Expr:

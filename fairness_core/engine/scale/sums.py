@@ -1,6 +1,7 @@
 """Asking an engine for sums, and asking again where a band of scores is too wide."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import narwhals as nw
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from fairness_core.checks.profiles import profile_of
 from fairness_core.data.cutoff import sign_of
 from fairness_core.data.dataset import is_probability
 from fairness_core.data.groups import MAX_GROUPS
@@ -36,7 +38,7 @@ class Sums:
 
     table: LargeTable
     roles: Roles
-    rows: Frame
+    values: dict[str, nw.Expr]
     of_amounts: bool
     bands: Bands | None = None
     entries: pa.Table | None = None
@@ -48,8 +50,8 @@ class Sums:
         values = {name: table.column(name) for name in roles.labels}
         values |= {name: table.number(name, spec.decimal) for name in roles.numbers}
         # A check or a profile may compare mean scores, which it does as a regression's amounts.
-        of_amounts = bool(roles.score and (spec.task == "regression" or spec.check or spec.profile))
-        sums = cls(table, roles, keyed(table.frame, roles, values), of_amounts)
+        of_amounts = bool(roles.score and (spec.task == "regression" or spec.check or profile_of(spec)))
+        sums = cls(table, roles, values, of_amounts)
         head = table.backend.fetch(sums.rows.head(HEAD_ROWS))
         sums._refuse_free_text(head)
         bands = sums._first_bands(head, spec) if roles.score else None
@@ -66,6 +68,19 @@ class Sums:
     def __getitem__(self, name: str) -> np.ndarray:
         assert self.entries is not None
         return self.entries[name].to_numpy()
+
+    def keyed(self, **more: nw.Expr) -> Frame:
+        return keyed(self.table.frame, self.roles, self.values, **more)
+
+    def bounded(self, query: Frame) -> pa.Table | None:
+        """None if there is too much to fetch."""
+        most = MAX_VALUES // len(query.columns)
+        fetched = self.table.backend.fetch(query.head(most + 1))
+        return None if len(fetched) > most else fetched
+
+    @cached_property
+    def rows(self) -> Frame:
+        return self.keyed()
 
     @property
     def keys(self) -> list[str]:
@@ -110,11 +125,8 @@ class Sums:
         return replace(bands, count=max(min(BANDS, affordable // 10 * 10), FEWEST_BANDS))
 
     def _fetched(self, rows: Frame, bands: Bands | None) -> Self | None:
-        """None if there would be too many."""
         query, names = summed(rows, bands, self.of_amounts)
-        most = MAX_VALUES // len(query.columns)
-        entries = self.table.backend.fetch(query.head(most + 1))
-        if len(entries) > most:
+        if (entries := self.bounded(query)) is None:
             return None
         # Engines return groups in any order, and the last digit of a sum depends on it.
         entries = entries.sort_by([(key, "ascending") for key in [*self.keys, *["band"] * bool(bands)]])

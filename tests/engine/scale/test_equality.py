@@ -9,7 +9,15 @@ from fairness_core import audit
 from fairness_core.engine.scale.roles import Roles
 from fairness_core.engine.scale.summing import Bands, keyed, summed
 from fairness_core.spec.audit_spec import AuditSpec
-from tests.engine.scale.comparing import GROUPINGS, ROLES, SYSTEMS, assert_same, messy_rows, refusal
+from tests.engine.scale.comparing import (
+    GROUPINGS,
+    OF_SCORES,
+    ROLES,
+    SYSTEMS,
+    assert_same,
+    messy_rows,
+    refusal,
+)
 
 ROWS = messy_rows()
 
@@ -71,7 +79,7 @@ def test_class_probabilities_decide_alike_and_name_what_is_not_measured():
     shared = expected.groups[expected.groups["metric"].isin(found.groups["metric"])].reset_index(drop=True)
     pd.testing.assert_frame_equal(found.groups, shared)
     assert found.rows == expected.rows
-    assert any("AUC, log loss, Brier score and calibration are not" in n.text for n in found.notices)
+    assert any("AUC, log loss, Brier score and calibration error are not" in n.text for n in found.notices)
     assert "do not add up to 1" in refusal(ROWS.assign(p_x=0.9), "duckdb", **options)
 
 
@@ -100,6 +108,33 @@ def test_mistakes_are_refused_in_the_same_words(options, banded, monkeypatch):
     monkeypatch.setattr("fairness_core.engine.scale.sums.ROUNDS", 1)
     rows = ROWS.assign(reversed=1 - ROWS["decided"], blank=np.nan)
     assert refusal(rows, "duckdb", **options) == refusal(rows, "pandas", **options)
+
+
+@pytest.mark.parametrize(
+    ("system", "grouping", "weight"),
+    [
+        ("decisions", 1, None),
+        ("a lowest fraction", 0, "weight"),
+        ("segment thresholds", 2, None),
+        ("referrals", 1, "weight"),
+        ("classes", 0, "weight"),
+    ],
+)
+def test_customers_with_several_rows_widen_the_intervals_alike(system, grouping, weight, banded, tmp_path):
+    # Rows that are alike belong to one customer, so that this matters.
+    rows = ROWS.sort_values(["actual", "score"]).assign(customer=np.arange(len(ROWS)) // 12)
+    rows.assign(customer=rows["customer"].astype(str).mask(rows.index % 7 == 0, "NA")).to_csv(
+        path := tmp_path / "a.csv"
+    )
+    options = ROLES | SYSTEMS[system] | GROUPINGS[grouping] | {"weight": weight}
+    found, expected = (audit(path, engine=name, id="customer", **options) for name in ("duckdb", "pandas"))
+    for table in ("overall", "groups", "disparities"):
+        own, theirs = getattr(found, table), getattr(expected, table)
+        pd.testing.assert_frame_equal(own, theirs[~theirs["metric"].isin(OF_SCORES)].reset_index(drop=True))
+    assert (found.groups["cases"].sum()) < 0.95 * audit(path, **options).groups.query(
+        "metric not in @OF_SCORES"
+    )["cases"].sum()
+    assert ("score" in options) == any("are not measured" in notice.text for notice in found.notices)
 
 
 def test_the_summing_expression_runs_on_pandas_too():

@@ -37,11 +37,11 @@ def test_the_sample_is_drawn_from_the_whole_of_a_sorted_table(banded):
     assert sizes.between(220, 380).all()
 
 
-def test_unique_ids_change_nothing_and_repeated_ones_are_refused():
+def test_unique_ids_change_nothing_and_repeated_ones_rule_out_metrics_of_scores():
     rows = ROWS.assign(customer=[f"c{i}" if i % 10 else " " for i in range(len(ROWS))])
     assert_same(rows, "duckdb", score="score", id="customer")
     rows.loc[2, "customer"] = " C1"
-    assert "have several rows" in refusal(rows, "duckdb", score="score", id="customer")
+    assert "have several rows" in refusal(rows, "duckdb", score="score", id="customer", metric="AUC")
 
 
 @pytest.mark.parametrize(

@@ -37,6 +37,7 @@ def test_local_spark_gives_the_numbers_of_pandas(session, banded, tmp_path, monk
     options = {"protected": [name], "weight": "weight"}
     assert_same(rows, None, frame, **options, **SYSTEMS["a lowest fraction"])
     assert_same(rows, None, frame, **options, **SYSTEMS["amounts"])
+    assert_same(rows, None, frame, **options, **SYSTEMS["decisions"], id="age")
     assert "summed by Spark" in refusal(frame, "pandas")
 
     ROWS.assign(branch=np.resize(["007", "7"], len(ROWS))).to_parquet(
