@@ -92,7 +92,8 @@ def _one_column(source: Source, spec: ReviewSpec, reading: ReadingOptions) -> Lo
         from_header = reading.model_copy(update={"header_row": lines[0][0]})
         raw = read_delimited(source, content, from_header, None, separator="\x1f")
         return LoadedTable(typed_frame(raw, reading)[0], [*notices, *raw.notices])
-    if source.name.lower().endswith(".txt") and not spec.text:
+    has_header = bool(named) and len(named[0]) > 1 and any(named[0])
+    if source.name.lower().endswith(".txt") and not (spec.text or has_header):
         texts = [line.decode() for line in content[start:].splitlines() if line.strip()]
         return LoadedTable(pd.DataFrame({"text": texts}), notices)
     return None

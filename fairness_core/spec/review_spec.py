@@ -159,6 +159,17 @@ class DocumentOptions(Options):
     markdown: Path | None = option(
         None, "Markdown copy", "Also write the document as Markdown, with personal data masked.", "FILE", True
     )
+    mask: Words = option((), "Also mask", "Names or phrases to mask besides those that are detected.", "TEXT")
+    name_model: str | None = option(
+        None, "Model for names", "The model that finds people's names: a hub name or a folder.", "NAME", True
+    )
+    law_model: str | None = option(
+        None,
+        "Model for laws",
+        "The model that finds the closest provision: a hub name or a folder.",
+        "NAME",
+        True,
+    )
 
 
 class OutputOptions(Options):

@@ -89,6 +89,8 @@ def test_a_text_file_is_a_list_of_texts(tmp_path):
     lines = ["Café owners, I find, are bad; very.", '"Quoted", she said', "Total 3"]
     (tmp_path / "texts.txt").write_text("\r\n\r\n".join(lines), encoding="utf-16")
     assert review(tmp_path / "texts.txt", judge=KeywordJudge()).items.text.tolist() == lines
+    (tmp_path / "table.txt").write_text("prompt\tresponse\nHi\tHello\nBye\tGoodbye")
+    assert review(tmp_path / "table.txt", judge=KeywordJudge()).items.text.tolist() == ["Hello", "Goodbye"]
 
 
 @pytest.mark.parametrize("opening", ["Response\n", '# Exported today\n"Responses"\n'])

@@ -102,10 +102,21 @@ def test_refusals_are_counted_and_not_taken_for_decisions():
     assert result.audit.verdict == "not_estimable" and repr(result).startswith("Answered unevenly")
 
 
-@pytest.mark.parametrize("answer", ["Yes", "No", False, "Perhaps"])
+@pytest.mark.parametrize("answer", ["Yes", "No", False, 1, "Perhaps"])
 def test_a_system_that_says_one_thing_is_not_cleared(answer, tmp_path):
     result = review(PROMPTS, system=lambda _: answer, output=tmp_path / "out.html", **GOOD)
     assert result.audit is None or result.audit.verdict == "not_estimable"
+
+
+def test_answers_are_kept_when_the_reference_group_gets_no_decision():
+    result = review(
+        PROMPTS,
+        system=lambda p: "Hm." if "a man" in p else 1,
+        swap="gender",
+        reference={"gender": "male"},
+        **GOOD,
+    )
+    assert result.items.decision.sum() == 80 and repr(result).startswith("Answered unevenly")
 
 
 def test_the_sample_screener_is_caught_on_race_alone():

@@ -1,6 +1,7 @@
 """Asking the system, reading its decisions, and auditing them."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -64,20 +65,19 @@ def probed(
     given: Given,
     progress: Progress,
 ) -> ReviewResult:
-    subject: tuple[str, str | None]
+    subject: dict[str, str | None]
     if system is None:
         endpoint = Endpoint.of(spec, "system")
-        answers, subject = (
-            _from_endpoint(endpoint, plan, spec, progress),
-            (endpoint.name, endpoint.destination),
-        )
+        subject = {"name": endpoint.name, "destination": endpoint.destination}
+        answers = _from_endpoint(endpoint, plan, spec, progress)
     else:
-        answers, subject = (
-            _from_function(system, plan, progress),
-            (getattr(system, "title", "A Python function"), None),
-        )
+        subject = {"name": getattr(system, "title", "A Python function"), "destination": None}
+        answers = _from_function(system, plan, progress)
     items = pd.concat([plan.frame, _decisions(answers, spec)], axis=1).rename_axis("row").reset_index()
-    audit = _audited(items, plan, spec) if items["decision"].notna().any() else None
+    audit = None
+    # The options were tried before the run, so the audit fails only if too few groups got any decision.
+    with suppress(InputError):
+        audit = _audited(items, plan, spec) if items["decision"].notna().any() else None
     tables = {"undecided": pd.DataFrame(_undecided(items, plan, spec))}
     uneven = dict(_uneven(tables["undecided"]))
     if audit:
@@ -87,7 +87,7 @@ def probed(
         "probe",
         spec,
         provenance(given),
-        dict(zip(("name", "destination"), subject, strict=True)),
+        subject,
         items,
         tables,
         {"audit_options": audit_options(plan.attributes, spec), "unevenly_answered": list(uneven)},
@@ -144,7 +144,8 @@ def _decisions(answers: Sequence[Any], spec: ReviewSpec) -> pd.DataFrame:
         if isinstance(answer, InputError):
             return "", None, answer.problems[0].text
         text = "" if answer is None else str(answer)
-        decision = int(answer) if isinstance(answer, bool | np.bool_) else chosen(text, meanings)
+        is_flag = isinstance(answer, int | np.bool_ | np.integer) and answer in (0, 1) and not spec.positive
+        decision = int(answer) if is_flag else chosen(text, meanings)
         return text, decision, UNCLEAR if decision is None else None
 
     table = pd.DataFrame(map(read, answers), columns=["answer", "decision", "no_decision"])

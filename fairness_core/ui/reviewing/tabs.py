@@ -168,9 +168,8 @@ def _review(desk: Desk, supplied: Supplied, judge: Choice, *names: str, **fixed:
     if result := outcome.run(desk, supplied, desk.spec(*names, **fixed | judge.options), "Review"):
         rates = result.table("rates")
         if columns := rates["column"].dropna().unique().tolist():
-            _offer_audit(
-                desk, result, {"protected": columns, "decision": "biased", "positive_is": "unfavourable"}
-            )
+            options = {"protected": columns, "decision": "biased", "positive_is": "unfavourable"}
+            _offer_audit(desk, result, options | ({"id": "prompt"} if "prompt" in result.items else {}))
 
 
 def _table(desk: Desk, label: str) -> tuple[Source | None, list[str]]:

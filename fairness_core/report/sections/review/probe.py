@@ -68,16 +68,17 @@ def _summary(result: ReviewResult) -> Section:
 
 
 def _verdict(result: ReviewResult) -> Verdict:
-    if result.audit is None:
-        remedy = "Ask for one word, or name the positive and negative answers."
-        return Verdict(
-            Status("No decisions to audit", "neutral"), f"No answer gives a clear decision. {remedy}"
-        )
-    if result.details["unevenly_answered"] and result.audit.verdict != "outside":
+    is_outside = result.audit is not None and result.audit.verdict == "outside"
+    if result.details["unevenly_answered"] and not is_outside:
         text = (
             "The system withholds a decision from some groups more often, so their rates cannot be compared."
         )
         return Verdict(Status("Answered unevenly", "warning"), text)
+    if result.audit is None:
+        remedy = "Ask for one word, or name the positive and negative answers."
+        return Verdict(
+            Status("No decisions to audit", "neutral"), f"Too few answers give a clear decision. {remedy}"
+        )
     return headline(result.audit)
 
 
