@@ -3,13 +3,14 @@
 import asyncio
 import sys
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from importlib.util import find_spec
 
 import streamlit as st
 from starlette.middleware import Middleware
 
 from fairness_core.errors import InputError
+from fairness_core.samples import SAMPLES, sample_options
 from fairness_core.ui.gate import NEEDS_SIGN_IN, SIGN_IN_REMEDY, Gate, is_loopback
 from fairness_core.ui.settings import settings
 from fairness_core.ui.store import store
@@ -32,6 +33,7 @@ def middleware() -> list[Middleware]:
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
     async def tidy() -> None:
+        await asyncio.to_thread(_prepare_first_sample)
         while True:
             await asyncio.to_thread(store().sweep)
             await asyncio.sleep(min(60, settings().idle_minutes * 30))
@@ -39,6 +41,12 @@ async def lifespan(_: object) -> AsyncIterator[None]:
     task = asyncio.create_task(tidy())
     yield
     task.cancel()
+
+
+def _prepare_first_sample() -> None:
+    """Fitting its model would otherwise take up half of the first click. A fault is reported on that click."""
+    with suppress(InputError):
+        sample_options(next(iter(SAMPLES)))
 
 
 def apologise(_: Exception) -> bool:
