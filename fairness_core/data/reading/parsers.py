@@ -156,6 +156,9 @@ def _check_line_breaks(file: Delimited, record: Record, width: int, is_padded: b
         if not is_padded:
             # A comma and a space are prose, unless that is how the file separates its cells.
             lines = [line.replace(", ", " ") for line in lines]
+        if width == 2 == len(record.cells) and "".join(lines).count('"') % 2 == 0:
+            # So is the comma that ends "Dear Ann,", in a cell that closes properly.
+            lines = [line.removesuffix(",") for line in lines]
         if all(line.count(file.separator) >= width - 1 for line in lines if line):
             raise file.unclosed_quote(record.start)
 
