@@ -61,7 +61,7 @@ def power_terms(metric: str, top: Term, bottom: Term | None, weight: "Expr | Non
     """By name, what to sum over the rows for `moments_from_sums`."""
     import narwhals as nw
 
-    factors = [weight, top.expression, bottom.expression.cast(nw.Float64) if bottom else None]
+    factors: list[Any] = [weight, top.expression, bottom.expression.cast(nw.Float64) if bottom else None]
     terms = {f"{metric} negative": (top.expression < 0).cast(nw.Float64)}
     for powers in POWERS:
         powers = _needed(powers, weight is not None, bottom is not None)
