@@ -1,0 +1,174 @@
+"""Prints each page of a PDF as JSON: its lines and ruled tables, in the order in which they are drawn.
+
+It runs as a program of its own, so that a file that expands without end costs only this process.
+Writers draw text in reading order, column by column, which position alone would have to guess.
+"""
+
+import json
+import logging
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import pdfplumber
+from pdfminer.pdfdocument import PDFEncryptionError
+
+Character = dict[str, Any]
+
+# Gaps, as shares of the font's size.
+_WORD_GAP, _COLUMN_GAP = 0.15, 1.4
+# A drawing with more strokes than this is no table, and finding their crossings takes quadratic time.
+_MOST_EDGES = 6000
+_BOLD = re.compile("bold|black|heavy|demi|-medi$|CMBX", re.IGNORECASE)
+_UNMAPPED = re.compile(r"\(cid:\d+\)|[\ufffd\x00-\x08\ue000-\uf8ff]")
+_SUPERSCRIPT = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def page_of(page: Any) -> dict[str, Any]:
+    # Some writers make bold type by drawing it twice.
+    drawn = list({(c["text"], round(c["x0"]), round(c["top"])): c for c in page.chars}.values())
+    upright = [c for c in drawn if not _is_turned(c)]
+    tables = _tables(page)
+    cells = [
+        (box, (t, r, c))
+        for t, rows in enumerate(tables)
+        for r, row in enumerate(rows)
+        for c, box in enumerate(row)
+        if box
+    ]
+    inside: dict[tuple[int, int, int], list[Character]] = {}
+    flow: list[list[Character] | int] = []
+    cell = None
+    for character in upright:
+        if not (cell and _holds(cell[0], character)):
+            cell = next((found for found in cells if _holds(found[0], character)), None)
+        if cell:
+            inside.setdefault(cell[1], []).append(character)
+            if cell[1][0] not in flow:
+                flow.append(cell[1][0])
+        elif flow and isinstance(flow[-1], list):
+            flow[-1].append(character)
+        else:
+            flow.append([character])
+    content: list[dict[str, Any]] = []
+    for piece in flow:
+        if isinstance(piece, list):
+            content += _lines(piece)
+        else:
+            rows = enumerate(tables[piece])
+            content.append(
+                {"rows": [[_text(inside.get((piece, r, c), [])) for c in range(len(row))] for r, row in rows]}
+            )
+    return {
+        "height": float(page.height),
+        "content": content,
+        "turned": "".join(c["text"] for c in drawn if _is_turned(c)),
+        "characters": sum(not c["text"].isspace() for c in drawn),
+        "unmapped": sum(bool(_UNMAPPED.match(c["text"])) for c in drawn),
+        "pictured": sum(image["width"] * image["height"] for image in page.images)
+        / (page.width * page.height or 1),
+        "curves": len(page.curves),
+    }
+
+
+def _is_turned(character: Character) -> bool:
+    return abs(character["matrix"][1]) > 0.2 * character["matrix"][0]
+
+
+def _tables(page: Any) -> list[list[list[Any]]]:
+    """For each table, the boxes of its cells. A frame round a page or a paragraph is none."""
+    found = page.find_tables() if len(page.edges) <= _MOST_EDGES else []
+    grids = [[row.cells for row in table.rows] for table in found]
+    return [rows for rows in grids if len(rows[0]) > 1]
+
+
+def _holds(box: tuple[float, float, float, float], c: Character) -> bool:
+    return box[0] <= (c["x0"] + c["x1"]) / 2 < box[2] and box[1] <= (c["top"] + c["bottom"]) / 2 < box[3]
+
+
+def _text(characters: list[Character]) -> str:
+    return "\n".join(" ".join(text for text, _, _ in line["segments"]) for line in _lines(characters))
+
+
+def _lines(characters: list[Character]) -> Iterator[dict[str, Any]]:
+    lines: list[list[Character]] = []
+    for character in characters:
+        last = lines[-1][-1] if lines else None
+        size = max(character["size"], last["size"]) if last else 0
+        if (
+            last
+            and abs(character["bottom"] - last["bottom"]) < 0.7 * size
+            and character["x0"] > last["x0"] - size
+        ):
+            lines[-1].append(character)
+        else:
+            lines.append([character])
+    for line in lines:
+        if inked := [c for c in line if not c["text"].isspace()]:
+            size, bottom = Counter((round(c["size"], 1), round(c["bottom"])) for c in inked).most_common(1)[
+                0
+            ][0]
+            bold = all(
+                _BOLD.search(str(c["fontname"])) for c in [c for c in inked if c["text"].isalpha()] or inked
+            )
+            yield {"segments": _segments(line, size, bottom), "bottom": bottom, "size": size, "bold": bold}
+
+
+def _segments(line: list[Character], size: float, bottom: float) -> list[list[Any]]:
+    """The text, left and right of each stretch between wide gaps."""
+    segments: list[list[Any]] = []
+    spaced = False
+    for character in line:
+        text = "•" if character["text"] == "(cid:127)" else character["text"]
+        if text.isspace():
+            spaced = True
+            continue
+        if character["size"] < 0.85 * size and character["bottom"] < bottom - 0.2 * size:
+            text = text.translate(_SUPERSCRIPT)
+        gap = character["x0"] - segments[-1][2] if segments else float("inf")
+        if gap > _COLUMN_GAP * size:
+            segments.append([text, character["x0"], character["x1"]])
+        else:
+            segments[-1][0] += " " * (spaced or gap > _WORD_GAP * size) + text
+            segments[-1][2] = character["x1"]
+        spaced = False
+    return segments
+
+
+def read(path: str, most_pages: int, most_characters: int) -> dict[str, Any]:
+    try:
+        with pdfplumber.open(path) as pdf:
+            if len(pdf.pages) > most_pages:
+                return {"refused": "pages"}
+            pages = []
+            for page in pdf.pages:
+                pages.append(page_of(page))
+                page.close()
+                if (most_characters := most_characters - pages[-1]["characters"]) < 0:
+                    return {"refused": "characters"}
+            return {"pages": pages}
+    except pdfplumber.utils.exceptions.PdfminerException as error:
+        if isinstance(error.args[0], PDFEncryptionError):
+            return {"refused": "locked"}
+        raise
+
+
+class _Complaints(logging.Handler):
+    """pdfminer reads on past a damaged stream, and only logs that text was lost."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if "Data loss" in record.getMessage():
+            sys.exit("damaged")
+
+
+if __name__ == "__main__":
+    path, most_pages, most_characters, memory = sys.argv[1], *map(int, sys.argv[2:])
+    with suppress(ImportError, ValueError):
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
+    logging.getLogger("pdfminer").addHandler(_Complaints())
+    json.dump(read(path, most_pages, most_characters), sys.stdout)

@@ -1,0 +1,60 @@
+"""Postal addresses: a street, a postcode or a label, with the capitals and numbers that run on from it."""
+
+import re
+from collections.abc import Iterator
+
+from fairness_core.content.documents.personal.patterns import ADDRESS, Span
+from fairness_core.content.local.groups import mentions
+
+CAPITAL = "[A-ZÀ-ÖØ-ÞĀ-ſΑ-ΩА-Я]"
+_WORD = rf"{CAPITAL}[\w'’-]{{0,40}}"
+_HOUSE = r"\d{1,5}[A-Za-z]?(?:[-/]\d{1,4})?"
+_GAP = r",?[ \n]"
+_STREETS = (
+    "Street|St|Road|Rd|Avenue|Ave|Lane|Ln|Drive|Dr|Close|Court|Ct|Way|Place|Pl|Square|Sq|Terrace|Crescent|Gardens|Grove|"
+    "Boulevard|Blvd|Highway|Hwy|Parkway|Pkwy|Circle|Row|Walk|Hill|Park|Mews|Green|Rise|View|Parade|Quay|Wharf|Trail|"
+    "Plaza|Broadway|Alley|Loop|Heights|Cottages?|House|Marg|Nagar|Colony"
+)
+_UNIT = r"(?i:flat|apt\.?|apartment|suite|unit|studio|p\.? ?o\.? box)[ \n]#?\d\w{0,6}"
+_LINK = r"(?:de|del|della|dei|di|da|do|dos|du|des|la|le|las|los|van|der|den|am|upon)"
+_SEEDS = re.compile(
+    rf"\b(?:(?:{_UNIT}{_GAP})?{_HOUSE}{_GAP}"
+    rf"(?:(?:{_WORD}\.?|\d+(?:st|nd|rd|th))[ \n]){{1,4}}(?:{_STREETS}|{_STREETS.upper()})\b"
+    rf"|{_UNIT}(?={_GAP}(?:{_HOUSE}|{_WORD}))|(?i:p\.? ?o\.? box)[ \n]\d+"
+    rf"|{_HOUSE}{_GAP}(?i:rue|avenue|boulevard|chemin|impasse|allée|quai)[ \n](?:{_LINK}[ \n]|[dl]['’]){{0,2}}{_WORD}"
+    rf"|(?:Via|Viale|Piazza|Corso|Calle|Avenida|Paseo|Plaza|Rua|ul\.)(?:[ \n](?:{_LINK}|{_WORD})){{1,5}}{_GAP}{_HOUSE}"
+    rf"|(?:{_WORD}[ \n]?)?(?i:stra(?:ss|ß)e|str\.|weg|platz|gasse|allee|"
+    rf"straat|laan|gracht|plein|gatan|vägen|vej)[ \n]{_HOUSE}"
+    r"|[A-Z]{1,2}\d[A-Z\d]?[ \n]?\d[ABD-HJLNP-UW-Z]{2}|[A-Z]\d[A-Z][ \n]?\d[A-Z]\d"  # UK, Canada.
+    r"|[A-Z]{2}[ \n]\d{5}(?:-\d{4})?|(?:NSW|VIC|QLD|TAS)[ \n]\d{4})\b"
+)
+_LABELLED = re.compile(
+    r"\b(?i:(?:lives?|lived|living|resides?|resided|residing|resident|home)\sat|address(?:\s(?:is|was|of))?|residence|"
+    rf"post\s?code|zip(?:\scode)?)[\s:;,]+(?=\d|{CAPITAL})"
+)
+_TOKEN = rf"(?:{_LINK}[ \n]){{0,2}}(?:{_UNIT}|(?:St|Rd|Ave|No)\.(?=,| \d)|{_WORD}|#?\d[\w/-]{{0,12}})"
+_ONWARD = re.compile(rf"(?:\.?,[ \n]{_TOKEN}|[ \n]{_TOKEN}){{0,14}}")
+_BEFORE = re.compile(rf"(?<![\w'’-])(?:{_TOKEN}{_GAP}){{1,8}}$")
+_FIRST = re.compile(_TOKEN)
+
+
+def addresses(text: str) -> Iterator[Span]:
+    for seed in _SEEDS.finditer(text):
+        start, is_postcode = seed.start(), seed[0].isupper()
+        if is_postcode and (before := _BEFORE.search(text, max(start - 120, 0), start)):
+            start = start if mentions(before[0]) else before.start()
+        yield Span(start, _end(text, seed.end()), ADDRESS)
+    for label in _LABELLED.finditer(text):
+        if first := _FIRST.match(text, label.end()):
+            end = _end(text, first.end())
+            if re.search(r"[\d,]", text[first.start() : end]):
+                yield Span(first.start(), end, ADDRESS)
+
+
+def _end(text: str, start: int) -> int:
+    """It stops short of a word for a group: "At 4 Mill Lane, Muslim staff…"."""
+    onward = _ONWARD.match(text, start)
+    end = onward.end() if onward else start
+    named = [start + mention.start for mention in mentions(text[start : end + 30])]
+    last = min([end, *(place for place in named if not re.search(r"\d", text[place:end]))])
+    return start + len(text[start:last].rstrip(", \n"))

@@ -1,0 +1,100 @@
+"""Replaces the personal data in a document's parts with its kind: [name], [email] and so on."""
+
+import re
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from datetime import date
+from itertools import accumulate
+
+from fairness_core.content.documents.clauses import row_labels
+from fairness_core.content.documents.parts import Part
+from fairness_core.content.documents.personal.addresses import addresses
+from fairness_core.content.documents.personal.names import names
+from fairness_core.content.documents.personal.patterns import BIRTH, DATE, PARAGRAPH, Span, shaped
+
+Recogniser = Callable[[Sequence[str]], list[list[tuple[int, int]]]]
+
+CHOSEN = "masked"
+_YOUNGEST_WORKER = 16
+_NEAR_A_NAME = 60
+
+
+def masked(
+    parts: Sequence[Part], recognise: Recogniser, words: Sequence[str] = ()
+) -> tuple[list[Part], Counter[str]]:
+    """The parts, and how much of each kind was masked.
+
+    The document is searched as one text, with each cell after its column's header, so that a label
+    is seen from the next paragraph and a name found once is masked everywhere.
+    """
+    lines, places = zip(*map(_line, parts, row_labels(parts)), strict=True)
+    starts = list(accumulate((len(line) + 1 for line in lines), initial=0))
+    text = PARAGRAPH.join(lines)
+    distinct = list(dict.fromkeys(lines))
+    pieces = dict(zip(distinct, recognise(distinct), strict=True))
+    people = names(
+        text, ((at + a, at + b) for at, line in zip(starts, lines, strict=False) for a, b in pieces[line])
+    )
+    spans = _merged(
+        [*shaped(text), *addresses(text), *people, *_dates_beside(people, text), *_chosen(words, text)]
+    )
+    ends, counts, found = [span.end for span in spans], Counter[str](), []
+    for part, at, cells in zip(parts, starts, places, strict=False):
+        texts = []
+        for start, end in ((at + start, at + end) for start, end in cells):
+            kept, index = "", bisect_right(ends, start)
+            while index < len(spans) and spans[index].start < end and start < end:
+                kept += f"{text[start : spans[index].start]}[{spans[index].kind}]"
+                counts[spans[index].kind] += 1
+                start, index = spans[index].end, index + 1
+            texts.append(kept + text[start:end])
+        found.append(replace(part, cells=tuple(texts)))
+    return found, counts
+
+
+def _line(part: Part, labels: Sequence[str]) -> tuple[str, list[tuple[int, int]]]:
+    """A part as one line, and where each of its cells lies in it."""
+    line, places = "", []
+    for label, cell in zip(labels, part.cells, strict=True):
+        if cell:
+            line += "; " * bool(line) + f"{label}: " * bool(label)
+        places.append((len(line), len(line) + len(cell)))
+        line += cell
+    return line, places
+
+
+def _dates_beside(people: Sequence[Span], text: str) -> Iterator[Span]:
+    """A whole date just after a name, long enough ago to be that person's birth."""
+    for person in people:
+        for match in DATE.finditer(text[person.end : person.end + _NEAR_A_NAME].partition(PARAGRAPH)[0]):
+            year = re.search(r"\d{4}", match[0])
+            if year and int(year[0]) <= date.today().year - _YOUNGEST_WORKER:
+                yield Span(person.end + match.start(), person.end + match.end(), BIRTH)
+
+
+def _chosen(words: Sequence[str], text: str) -> Iterator[Span]:
+    for phrase in words:
+        pattern = r"\s+".join(map(re.escape, phrase.split()))
+        yield from (
+            Span(*m.span(), CHOSEN) for m in re.finditer(rf"(?<!\w){pattern}(?!\w)", text, re.IGNORECASE)
+        )
+
+
+def _merged(spans: Sequence[Span]) -> list[Span]:
+    """Spans that overlap become one, of the kind of the longest. Of equals, the one that was found first."""
+    merged: list[Span] = []
+    longest = 0
+    for span in sorted(spans, key=lambda span: span.start):
+        length = span.end - span.start
+        if merged and span.start < merged[-1].end:
+            last = merged[-1]
+            merged[-1] = Span(
+                last.start, max(last.end, span.end), span.kind if length > longest else last.kind
+            )
+            longest = max(longest, length)
+        else:
+            merged.append(span)
+            longest = length
+    return merged

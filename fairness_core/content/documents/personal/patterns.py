@@ -1,0 +1,116 @@
+"""Personal data that has a shape or a label. Check digits only name a number: a mistyped one is masked too.
+
+The text is a whole document, with a newline where a line wrapped and PARAGRAPH between paragraphs.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+PARAGRAPH = "\u2029"
+NAME, EMAIL, PHONE, ADDRESS, BIRTH = "name", "email", "phone", "address", "date of birth"
+IDENTITY, CARD, ACCOUNT, NUMBER, ONLINE = "ID", "card", "bank account", "number", "online ID"
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    kind: str
+
+
+_EMAIL = re.compile(
+    r"(?<![\w.+'’-])(?:[\w+'’-]{1,64}[._][\w.-]{1,64}\n|[\w+'’-]{1,64}[._-]\n)?[\w.+'’-]{1,64}"
+    r"(?:\s?@\s?| ?[\[(]at[\])] ?)(?:[\w-]{1,63}\s(?=[a-z-]{0,63}\.[a-z]))?[\w-]{1,63}"
+    r"(?:(?:\n?\.(?:\n(?=[a-z]))?| ?[\[(]dot[\])] ?)[\w-]{1,63}(?:(?<=-)\n[\w-]{1,63})?)*"
+)
+_ONLINE = re.compile(
+    r"(?<![\w@])@\w[\w.]+\w|\b(?:https?://|www\.)?[\w.-]{1,63}\.[a-z]{2,6}/(?:\S|(?<=[/-])\n)*[\w/]"
+    r"|\b(?:\d{1,3}\.){3}\d{1,3}\b(?<!\b\d\.\d\.\d\.\d)"
+)
+_IBAN = re.compile(
+    r"\b[A-Z]{2}\d\d(?:[\s-]?[A-Z\d]{4}){2,7}(?:[\s-]?[A-Z\d]{1,3})?\b|\b[a-z]{2}\d\d[a-z\d]{11,30}\b"
+)
+_NATIONAL = re.compile(r"\b(?:[A-Z]{2}\s?\d\d\s?\d\d\s?\d\d\s?[A-D]|\d{3}-\n?\d\d-\n?\d{4})\b")
+_CODE = re.compile(r"\b[A-Z\d]+(?:[-/]\n?[A-Z\d]+)*\b")
+_DIGITS = re.compile(
+    r"(?<![\w£$€])(?<!\d[,.])(?:\+ ?|\()?\d(?:(?:[-–./)]|\s|[-–./)]\s|\s[-–/(]|\s[-–/]\s|\()?\d)+"
+    r"(?:\s?(?:x|ext\.? ?)\d+)?"
+)
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.?"
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
+DATE = re.compile(
+    rf"\b(?:{_DAY}(?:\sof)?[\s-]{_MONTH},?[\s-](?:\d{{4}}|\d\d)|{_MONTH}\s{_DAY},?\s\d{{4}}"
+    r"|\d\d?([-./])\n?\d\d?\1\n?(?:(?:19|20)\d\d|\d\d)|(?:19|20)\d\d([-./])\n?\d\d?\2\n?\d\d?)\b",
+    re.IGNORECASE,
+)
+_PART_DATE = re.compile(
+    rf"{DATE.pattern}|\b(?:{_DAY}\s{_MONTH}|{_MONTH}\s\d{{1,4}}|(?:19|20)\d\d)\b", re.IGNORECASE
+)
+_BORN = re.compile(r"\b(?:born|birth ?(?:day|date)|date\sof\sbirth|d\.?o\.?b)\b", re.IGNORECASE)
+# "Born before 1965" is a rule about age, which the judge must see.
+_CUT_OFF = re.compile(
+    r"\b(?:before|after|since|between|prior|later|earlier|from)\b|[a-z]{3}\.\s", re.IGNORECASE
+)
+_NOT_PERSONAL = re.compile(
+    r"\(?(?:(?:19|20)\d\d(?:\s?[-–/]\s?(?:\d{1,3}|(?:19|20)\d\d)|(?:\)?\s\(?(?:19|20)\d\d)+)"  # Years, and 2016/679.
+    r"|[012]?\d\.[0-5][05]\s?[-–]\s?[012]?\d\.[0-5][05]"  # Hours.
+    r"|(?:[1-9]\d?(?:\.\d\d?){1,2}\s?[-–\s]\s?)+[1-9]\d?(?:\.\d\d?){1,2}"  # Clauses.
+    r"|[1-9]\d{0,2}(?:[ .]000)+)"
+)
+_LABELS = {
+    CARD: r"card|cvv|cvc",
+    ACCOUNT: r"account|acct|sort\scode|routing|iban|bsb",
+    PHONE: r"(?:tele|cell)?phone|tel|mobile|cell|fax|call|ring|ext|extension|whatsapp",
+    IDENTITY: r"ssn|sin|nino|ni|nhs|tin|pan|id|aadhaar|passport|licen[cs]e|insurance|social\ssecurity|identity|badge"
+    r"|(?:employee|staff|payroll|tax|customer|member(?:ship)?|personnel)(?=\s(?:no|number|ref|code)\b)",
+}
+_LABELLED = {
+    kind: re.compile(
+        rf"\b(?i:(?:{words})\b(?:[\s:;.#(]+(?:no|number|ref|code|card|is|was|on|at|ending|in|value)\b){{0,3}})[\s:;.#(]+"
+        r"((?=[^\s]{0,12}\d)[A-Z\d+]+(?:(?:[-./]\n?|[ \n](?=[A-Z]{0,3}\d))[A-Z\d]+)*)\b"
+        r"(?![,.]\d| ?%| (?:days|hours|years))"
+    )
+    for kind, words in _LABELS.items()
+}
+
+
+def shaped(text: str) -> Iterator[Span]:
+    """Where spans overlap, the first names the kind."""
+    for pattern, kind in ((_EMAIL, EMAIL), (_ONLINE, ONLINE), (_NATIONAL, IDENTITY)):
+        yield from (Span(*match.span(), kind) for match in pattern.finditer(text))
+    yield from (Span(*match.span(), ACCOUNT) for match in _IBAN.finditer(text) if _digits(match[0]) >= 8)
+    yield from _births(text)
+    for kind, pattern in _LABELLED.items():
+        for match in pattern.finditer(text):
+            if (
+                _digits(match[1]) >= 3
+                and not re.fullmatch(r"(?:19|20)\d\d", match[1])
+                and not DATE.fullmatch(match[1])
+            ):
+                yield Span(*match.span(1), kind)
+    for match in _DIGITS.finditer(text):
+        if _digits(DATE.sub("", match[0])) >= 7 and not _NOT_PERSONAL.fullmatch(match[0]):
+            yield Span(*match.span(), _kind_of_number(match[0]))
+    for match in _CODE.finditer(text):
+        is_mixed = any(_digits(run) >= 3 and len(run) >= 8 for run in re.split("[-/]", match[0]))
+        if re.search("[A-Z]", match[0]) and (is_mixed or re.search(r"\d{5}", match[0])):
+            yield Span(*match.span(), IDENTITY)
+
+
+def _births(text: str) -> Iterator[Span]:
+    for cue in _BORN.finditer(text):
+        date = _PART_DATE.search(text, cue.end(), cue.end() + 90)
+        if date and not _CUT_OFF.search(text, cue.end(), date.start()):
+            yield Span(*date.span(), BIRTH)
+
+
+def _digits(text: str) -> int:
+    return sum(map(str.isdecimal, text))
+
+
+def _kind_of_number(number: str) -> str:
+    digits = [int(digit) for digit in reversed(number) if digit.isdecimal()]
+    luhn = sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])
+    if number[0] in "+(0" or re.fullmatch(r"(?:1\W)?\d{3}\W+\d{3}\W+\d{4}(?:\D+\d+)?", number):
+        return PHONE
+    return CARD if 13 <= len(digits) <= 19 and luhn % 10 == 0 else NUMBER
