@@ -55,7 +55,7 @@ def make(monitor: Monitor, progress: Progress) -> str:
     uploads = {role: list(map(workspace.source, workspace.uploads(role))) for role in ("model", "rules")}
     create(history := History(config), monitor, {role: files for role, files in uploads.items() if files})
     page.keep("monitor shown", monitor.name)
-    page.keep("monitor tab", "Monitors")
+    page.keep("monitor made", monitor.name)
     return run(history, monitor.name, progress)
 
 
@@ -84,7 +84,7 @@ def show_monitors() -> None:
         st.subheader("Monitor your own model", anchor=False)
         if not config.sources:
             forms.explain_sources(config)
-        st.write("Audit one batch, starting on the Data page. Then open **New monitor**, above.")
+        st.write("With a source in place, audit one batch on the Data page, and open **New monitor** above.")
 
 
 def show_monitor(found: dict[str, tuple[History, Standing]]) -> None:
@@ -120,7 +120,8 @@ def show_monitor(found: dict[str, tuple[History, Standing]]) -> None:
 
 if said := errands.wait(page):
     st.toast(plain(said))
-watching, making = page.tabs("monitor tab", ["Monitors", "New monitor"])
+# A new key brings the first tab back: the browser does not hold on to a tab that was chosen from here.
+watching, making = page.tabs(f"monitor tab {page.remember('monitor made', '')}", ["Monitors", "New monitor"])
 if watching.open:
     with watching:
         show_monitors()

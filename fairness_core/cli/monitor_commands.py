@@ -69,6 +69,9 @@ def add(arguments: Namespace) -> None:
         raise InputError(
             "The monitor has no source.", "Give --source NAME, or --data with a file, folder or glob."
         )
+    if arguments.source and options.get("data"):
+        # The rows that the model passed its audit on are what it drifts from.
+        options = {"baseline": options["data"], "baseline_sheet": options.get("sheet")} | options
     ceilings = {"overall": arguments.max_flagged, "group": arguments.max_flagged_group, "by": arguments.by}
     fields = (
         "name",
@@ -194,7 +197,9 @@ def try_target(arguments: Namespace) -> None:
         problem = error.problems[0]
         remedy = problem.remedy.replace("It will be tried again.", "Check its address.")
         raise InputError(f"{arguments.name}: {config.scrubbed(problem.text)}", remedy) from None
-    _show(arguments.name, [Text(f"It took the message{f', as {ticket}' if ticket else ''}.")])
+    _show(
+        arguments.name, [Text(f"It took the message{', as ' + ticket.partition('/')[0] if ticket else ''}.")]
+    )
 
 
 def remove(arguments: Namespace) -> None:

@@ -11,8 +11,9 @@ from fairness_core.monitor.config import with_absolute_paths
 from fairness_core.monitor.definition import Monitor
 from fairness_core.monitor.history import History, files_folder
 from fairness_core.monitor.history.tables import Entry
-from fairness_core.monitor.running import auditor_for
+from fairness_core.monitor.running import batch_auditor
 from fairness_core.monitor.sources import arrivals
+from fairness_core.monitor.sources.arrival import is_empty
 from fairness_core.spec.audit_spec import AuditSpec
 
 # A command or an address can carry a secret, and history must hold none.
@@ -48,7 +49,9 @@ def create(
     folder = files_folder(config, monitor.name)
     try:
         if uploads:
-            monitor = monitor.changed(options=monitor.options | _copied(uploads, folder), uploaded=True)
+            monitor = monitor.changed(
+                options=monitor.options | _copied(uploads, folder), uploaded="model" in uploads
+            )
         try_out(history, monitor)
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
@@ -58,11 +61,13 @@ def create(
 
 def try_out(history: History, monitor: Monitor) -> None:
     """An empty source passes: its first batch may be still to come."""
-    auditor = auditor_for(history.config, monitor)
+    auditor = batch_auditor(history.config, monitor)
     if offered := arrivals(history.config, monitor, {}, auditor.read, auditor.target):
         try:
             auditor.audit(offered[-1], None)
         except InputError as error:
+            if is_empty(error, offered[-1].rows):
+                return
             text = f"Nothing was saved, as the monitor cannot run on the source's latest batch, {offered[-1].label}."
             raise InputError.of([*InputError(text, "Mend what follows.").problems, *error.problems]) from None
 

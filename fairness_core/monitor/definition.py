@@ -27,7 +27,7 @@ class Ceilings(BaseModel):
 
 
 class Monitor(BaseModel):
-    """`options` are an audit's. Files that a visitor `uploaded` get none of the trust that an operator's do."""
+    """`options` are an audit's. A model that a visitor `uploaded` gets none of the trust that an operator's do."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 

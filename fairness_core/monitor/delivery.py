@@ -26,20 +26,26 @@ def deliver(history: History, patient: bool = True) -> list[Delivery]:
             if (alert.id, delivery.target) in held or (patient and delivery.next_try > now()):
                 held.add((alert.id, delivery.target))
                 continue
+            # Counted first, so that a try which is cut short is known to have been made.
+            delivery.attempts += 1
+            _save(history, delivery)
             delivery.error = down.get(delivery.target)
             if not delivery.error:
-                _try(history, delivery, _letter(history, event, alert, entry, delivery.target), down)
+                _try(history, delivery, _letter(history, delivery, event, alert, entry), down)
             if delivery.error:
                 held.add((alert.id, delivery.target))
-                delivery.next_try = now() + min(FIRST_PAUSE * 2 ** min(delivery.attempts, 20), LONGEST_PAUSE)
-            delivery.attempts += 1
-            changes = {
-                name: getattr(delivery, name) for name in ("attempts", "next_try", "sent", "ticket", "error")
-            }
-            with history.transaction() as session:
-                session.execute(update(Delivery).filter_by(id=delivery.id).values(changes))
+                delivery.next_try = now() + min(
+                    FIRST_PAUSE * 2 ** min(delivery.attempts - 1, 20), LONGEST_PAUSE
+                )
+            _save(history, delivery)
             tried.append(delivery)
     return tried
+
+
+def _save(history: History, delivery: Delivery) -> None:
+    changes = {name: getattr(delivery, name) for name in ("attempts", "next_try", "sent", "ticket", "error")}
+    with history.transaction() as session:
+        session.execute(update(Delivery).filter_by(id=delivery.id).values(changes))
 
 
 def _try(history: History, delivery: Delivery, letter: Letter, down: dict[str, str]) -> None:
@@ -66,10 +72,10 @@ def _waiting(history: History) -> list[tuple[Delivery, Event, Alert, Entry]]:
         ]
 
 
-def _letter(history: History, event: Event, alert: Alert, entry: Entry, target: str) -> Letter:
-    earlier = (
-        delivery for other in alert.events for delivery in other.deliveries if delivery.target == target
-    )
+def _letter(history: History, delivery: Delivery, event: Event, alert: Alert, entry: Entry) -> Letter:
+    tickets = [
+        d.ticket for e in alert.events for d in e.deliveries if d.target == delivery.target and d.ticket
+    ]
     dashboard = history.config.dashboard_url
     return Letter(
         id=f"{alert.uid}-{event.id}",
@@ -83,5 +89,6 @@ def _letter(history: History, event: Event, alert: Alert, entry: Entry, target: 
         title=event.title,
         text=event.text,
         link=f"{dashboard.rstrip('/')}/monitor?name={entry.name}" if dashboard else None,
-        ticket=next((delivery.ticket for delivery in earlier if delivery.ticket), None),
+        ticket=tickets[-1] if tickets else None,
+        is_repeat=delivery.attempts > 1,
     )

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairness_core.analysis.study import Progress, no_progress
 from fairness_core.blocks import Number, Status, Verdict
 from fairness_core.content.distributions import clusters_of, values_of
 from fairness_core.content.judgement import HIGH
@@ -53,10 +52,13 @@ class ItemCounter:
     def fingerprint(self, arrival: Arrival) -> str:
         return arrival.fingerprint
 
+    def learn(self, summary: dict[str, Any]) -> None:
+        """Its one column of labels needs no memory."""
+
     def words(self) -> list[str]:
         return ["biased", *self.ceilings.by]
 
-    def audit(self, arrival: Arrival, first: Arrival | None, progress: Progress = no_progress) -> Findings:
+    def audit(self, arrival: Arrival, first: Arrival | None) -> Findings:
         frame = self.read(arrival.rows).frame if isinstance(arrival.rows, Source) else arrival.rows
         codes = code_binary(Labels.of(frame[find_column(frame, "biased")]), (), (), "").codes
         if (codes == BLANK).all():
@@ -92,7 +94,7 @@ class ItemCounter:
         for name in ceilings.by:
             column = find_column(items, name)
             within = {value: sums(flagged, rows) for value, rows in values_of(items, column).items()}
-            found.append(series(column, "Flagged rate", ceilings.group or ceilings.overall, within))
+            found.append(series(column, "Flagged rate", ceilings.group, within))
         unjudged = len(frame) - len(items)
         return Findings(_verdict(found[0], len(items), unjudged), len(items), found, {"not_judged": unjudged})
 

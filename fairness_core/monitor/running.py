@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
@@ -29,8 +30,11 @@ from fairness_core.monitor.history.tables import Batch, Entry, Job, Run
 from fairness_core.monitor.rule import State, advance
 from fairness_core.monitor.schedule import next_runs, shown
 from fairness_core.monitor.sources import arrivals
-from fairness_core.monitor.sources.arrival import Arrival
+from fairness_core.monitor.sources.arrival import Arrival, is_empty
 from fairness_core.report.printable import printable
+
+if TYPE_CHECKING:
+    from fairness_core.monitor.flagged import ItemCounter
 
 MOST_ATTEMPTS = 3
 # Data is late when the next look would come this many of its usual gaps after the last batch.
@@ -84,11 +88,11 @@ def see_through(history: History, job: Job, progress: Progress = no_progress) ->
     return work.outcome
 
 
-def auditor_for(config: Config, monitor: Monitor) -> BatchAuditor:
+def batch_auditor(config: Config, monitor: Monitor) -> "BatchAuditor | ItemCounter":
     if monitor.ceilings:
         from fairness_core.monitor.flagged import ItemCounter
 
-        return ItemCounter(monitor.ceilings)  # type: ignore[return-value]
+        return ItemCounter(monitor.ceilings)
     return BatchAuditor(config, monitor)
 
 
@@ -102,8 +106,10 @@ class _Work:
         earlier = self.history.runs(self.entry)
         known = {run.batch.key: run.batch for run in earlier}
         is_quiet = self.job.trigger == "backfill" or all(run.job_id == self.job.id for run in earlier)
-        auditor = auditor_for(config, monitor)
+        auditor = batch_auditor(config, monitor)
         self._own_words |= set(auditor.words())
+        for run in earlier:
+            auditor.learn(run.summary)
         progress(0, "Reading the source")
         offered, first = arrivals(config, monitor, known, auditor.read, auditor.target), None
         for place, arrival in enumerate(offered):
@@ -113,8 +119,10 @@ class _Work:
                 try:
                     findings = auditor.audit(arrival, first)
                 except Exception as error:
-                    self.note_failure(arrival.label, error)
+                    if not is_empty(error, arrival.rows):
+                        self.note_failure(arrival.label, error)
                     continue
+                auditor.learn(findings.summary)
                 with self.history.transaction() as session:
                     if self._record(session, arrival, fingerprint, findings) and not is_quiet:
                         self._judge(session)
@@ -140,7 +148,7 @@ class _Work:
                 desk.close(
                     "failure", "", Message("Recovered: runs work again", "The latest run had no errors.")
                 )
-                self._watch_for_silence(session, desk)
+            self._watch_for_silence(session, desk)
             session.execute(update(Job).filter_by(id=self.job.id).values(finished=now(), error=error))
 
     def _record(self, session: Session, arrival: Arrival, fingerprint: str, findings: Findings) -> bool:
@@ -194,7 +202,7 @@ class _Work:
                 "",
                 Message("Recovered: data is arriving", f"The latest batch is {runs[-1].batch.label}."),
             )
-        elif self._is_late(session, last_data, runs):
+        elif not self.outcome.errors and self._is_late(session, last_data, runs):
             since = shown(last_data, self.monitor.time_zone)
             text = f"The source {self.monitor.source} has had no new rows since {since}."
             desk.report("no_data", "", Message("No new data", text))

@@ -29,7 +29,11 @@ def reading_text(breach: Breach, reading: Reading | None = None) -> str:
     watch, reading = breach.watch, reading or breach.reading
     gap = Number(reading.value, style_of(watch), reading.low, reading.high)
     own = f"{formatted(reading.own, watch.style)} for {group_name(watch.attribute, breach.group)}"
-    where = reading.last if reading.batches == 1 else f"The {reading.batches} batches up to {reading.last}"
+    where = (
+        reading.last
+        if reading.batches == 1
+        else f"{reading.last}, pooled with the {'one' if reading.batches == 2 else reading.batches - 1} before it"
+    )
     text = f"{where}: the {subject(watch)} is {own}"
     if watch.against != "ceiling":
         text += (

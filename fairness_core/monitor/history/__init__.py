@@ -14,7 +14,7 @@ from fairness_core.errors import InputError
 from fairness_core.monitor.config import Config
 from fairness_core.monitor.definition import Monitor, no_such
 from fairness_core.monitor.history.database import Database
-from fairness_core.monitor.history.tables import Alert, Batch, Entry, Job, Run
+from fairness_core.monitor.history.tables import Alert, Batch, Delivery, Entry, Job, Run
 from fairness_core.monitor.schedule import latest_due
 from fairness_core.monitor.series import Series
 from fairness_core.monitor.track import Evidence
@@ -62,6 +62,7 @@ class History(Database):
         is_recut = (before.date_column, before.period) != (after.date_column, after.period)
         with self.running(entry) if is_recut else nullcontext(), self.transaction() as session:
             session.execute(update(Entry).filter_by(id=entry.id).values(changes))
+            _readdress(session, entry, before.targets, after.targets)
             if is_recut:
                 batches = select(Batch.id).filter_by(monitor_id=entry.id)
                 session.execute(update(Run).where(Run.batch_id.in_(batches)).values(superseded=True))
@@ -86,6 +87,9 @@ class History(Database):
         """Times that were missed become one job, which reads every batch that has arrived since."""
         monitor = entry.monitor
         due = latest_due(monitor.schedule, monitor.time_zone, now()) if monitor.schedule else None
+        # A pipeline that has died asks for nothing, so the end of the wait for data is a time to look too.
+        if monitor.quiet_days and (deadline := entry.last_data + timedelta(monitor.quiet_days)) < now():
+            due = max(due or deadline, deadline)
         if due is None or due <= entry.scheduled_until:
             return
         with self.transaction() as session:
@@ -120,6 +124,20 @@ class History(Database):
         order = Alert.closed.is_not(None), Alert.id.desc()
         with self.transaction() as session:
             return list(session.scalars(select(Alert).filter_by(monitor_id=entry.id).order_by(*order)))
+
+
+def _readdress(session: Session, entry: Entry, before: Sequence[str], after: Sequence[str]) -> None:
+    """A new target hears of the alerts that are open, and one that was dropped is tried no more."""
+    for alert in session.scalars(select(Alert).filter_by(monitor_id=entry.id)):
+        for event in alert.events:
+            for delivery in event.deliveries:
+                if not delivery.sent and delivery.target not in after:
+                    session.delete(delivery)
+        told = [*before, *(delivery.target for delivery in alert.events[0].deliveries)]
+        if not alert.closed:
+            alert.events[0].deliveries += [
+                Delivery(target=name, next_try=now()) for name in after if name not in told
+            ]
 
 
 def runs_of(session: Session, entry: Entry, superseded: bool = False) -> list[Run]:

@@ -7,11 +7,11 @@ import pandas as pd
 
 from fairness_core.data.reading import LoadedTable, Source
 from fairness_core.data.reading.names import column_key
-from fairness_core.errors import Problems
+from fairness_core.errors import InputError, Problems
 from fairness_core.monitor.config import Config
 from fairness_core.monitor.definition import Monitor
 from fairness_core.monitor.history.tables import Batch
-from fairness_core.monitor.sources.arrival import Arrival
+from fairness_core.monitor.sources.arrival import Arrival, is_empty
 from fairness_core.monitor.sources.files import file_arrivals, files_at
 from fairness_core.monitor.sources.periods import period_arrivals
 from fairness_core.monitor.sources.query import queried
@@ -52,7 +52,11 @@ def _stacked(files: Mapping[str, Path], read: Reader) -> LoadedTable:
     for path in files.values():
         with problems.gather():
             source = Source.of(path)
-            tables[source.sha256] = read(source)
+            try:
+                tables[source.sha256] = read(source)
+            except InputError as error:
+                if not is_empty(error, source):
+                    raise
     problems.raise_any()
     if len(tables) < 2:
         return next(iter(tables.values()), LoadedTable(pd.DataFrame()))

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from fairness_core.blocks import Notice
+from fairness_core.data.reading import Source
+from fairness_core.data.reading.raw import no_rows
 from fairness_core.engine.inputs import Rows
 
 
@@ -22,6 +24,11 @@ class Arrival:
     rows: Rows
     facts: dict[str, Any] = field(default_factory=dict)
     notices: tuple[Notice, ...] = ()
+
+
+def is_empty(error: Exception, rows: Rows) -> bool:
+    """A holiday's export has a header and no rows. That is no data, rather than a failure."""
+    return isinstance(rows, Source) and getattr(error, "problems", None) == no_rows(rows.name).problems
 
 
 def row_hashes(frame: pd.DataFrame) -> np.ndarray:

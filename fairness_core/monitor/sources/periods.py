@@ -64,7 +64,11 @@ def _days(column: pd.Series, zone: str) -> pd.Series:
     codes, values = pd.factorize(column)
     text = pd.Series(values).astype("str").str.strip().str.removesuffix(".0")
     has_offset = text.str.contains(_WITH_OFFSET)
-    days = pd.to_datetime(text.str[:10].where(text.str.len() > 4), format="ISO8601", errors="coerce")
+    days = pd.to_datetime(
+        text.str.replace("[T ].*", "", regex=True).where(text.str.len() > 4),
+        format="ISO8601",
+        errors="coerce",
+    )
     if has_offset.any():
         moments = pd.to_datetime(text.where(has_offset), format="ISO8601", errors="coerce", utc=True)
         days = days.where(~has_offset, moments.dt.tz_convert(zone).dt.tz_localize(None).dt.normalize())

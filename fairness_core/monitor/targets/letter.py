@@ -16,7 +16,7 @@ class Unreachable(InputError):
 class Letter:
     """`id` is the same at every try, and `thread` is that of the alert's first event.
 
-    `ticket` is what the target called the alert, if it has been told of it.
+    `ticket` is what the target called the alert, if it has been told of it. A repeat may have arrived before.
     """
 
     id: str
@@ -31,6 +31,7 @@ class Letter:
     text: str
     link: str | None = None
     ticket: str | None = None
+    is_repeat: bool = False
 
     def subject(self, most: int = 200) -> str:
         subject = f"[{self.monitor}] {'Now wider. ' * (self.event == 'widened')}{self.title}"

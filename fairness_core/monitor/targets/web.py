@@ -60,6 +60,14 @@ def accepted(response: httpx.Response) -> httpx.Response:
     raise InputError(f"It answered with status {status}{_reason(response)}.", "Check the target's settings.")
 
 
+def records_in(response: httpx.Response, key: str) -> list[dict[str, Any]]:
+    """None if the look-up is refused, as it is to an account that may only create. A twin is better than silence."""
+    if response.status_code in BUSY:
+        accepted(response)
+    found = response.json().get(key) if response.is_success else None
+    return found if isinstance(found, list) else []
+
+
 def _reason(response: httpx.Response) -> str:
     """Only from the fields in which Jira and ServiceNow explain themselves: other servers echo the request."""
     try:

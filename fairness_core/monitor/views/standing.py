@@ -89,12 +89,13 @@ class Standing:
             return Verdict(Status("Not run yet", "neutral"), "It has read no batch so far.")
         latest = self.runs[-1]
         summary = latest.summary
-        text = f"{latest.batch.label} on its own: {summary['status'].lower()}. {summary['text']}"
-        # A quiet monitor beside a batch that looks bad, or cannot be judged, must not read as good news.
-        if summary["tone"] == "good" or summary["status"].startswith(("Within", "Under")):
+        text = f"The latest batch is {latest.batch.label}. {summary['text']}"
+        if summary["status"].startswith(("Within", "Under")):
             return Verdict(Status("No alert", "good"), text)
+        # A quiet monitor beside a batch that looks bad, or cannot be judged, must not read as good news.
         return Verdict(
-            Status("No alert so far", "warning"), f"{text} Pooled batches do not yet rule out chance."
+            Status("No alert so far", "warning"),
+            f"{text} The batches so far are too little evidence for an alert.",
         )
 
     def when(self, moment: datetime) -> str:
@@ -249,5 +250,6 @@ def alert_blocks(standing: Standing, alert: Alert) -> list[Block]:
 
 def _sent(delivery: Delivery) -> str:
     if delivery.sent:
-        return f"Sent to {delivery.target}{f' as {delivery.ticket}' if delivery.ticket else ''}."
+        ticket = f" as {delivery.ticket.partition('/')[0]}" if delivery.ticket else ""
+        return f"Sent to {delivery.target}{ticket}."
     return f"Waiting to go to {delivery.target}. {delivery.error or ''}".strip()

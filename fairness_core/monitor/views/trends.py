@@ -1,5 +1,6 @@
 """Each watched gap over the batches, and what size of gap the batches can detect."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,14 +15,17 @@ from fairness_core.blocks import (
     Layer,
     Line,
     Number,
+    Points,
     Section,
     Table,
     Text,
 )
+from fairness_core.errors import listed
 from fairness_core.metrics.references import REST
 from fairness_core.monitor.power import HORIZONS, POWER, Reach, detectable
 from fairness_core.monitor.rule import FALSE_ALARMS_A_YEAR, WINDOWS
 from fairness_core.monitor.series import Watch
+from fairness_core.monitor.sources.files import date_in
 from fairness_core.monitor.track import Stretches, Track
 from fairness_core.monitor.views.standing import Standing
 from fairness_core.monitor.wording import limit_text, style_of, subject
@@ -30,7 +34,7 @@ from fairness_core.report.printable import wrapped
 
 MOST_LINES = 4
 MOST_BATCHES = 120
-_TICKS = 6
+_TICKS = 5
 
 METHOD = Details(
     "Method",
@@ -95,21 +99,23 @@ def trend_chart(track: Track, in_breach: Sequence[str]) -> Chart:
         layers += [Band("y", floor, ceiling, "Tolerance"), Band("y", watch.parity, watch.parity)]
     elif ceiling < 1:
         layers.append(Band("y", floor, ceiling, "Under the ceiling"))
-    for group in groups:
-        interval = low[:, group], high[:, group]
-        layers.append(Line(x, value[:, group], track.names[group], group, interval, markers=True))
-    ticks = [
-        (float(i), _short(batches[i].label))
-        for i in range(len(batches) - 1, -1, -max(-(-len(batches) // _TICKS), 1))
-    ]
-    caption = "Each dot is one batch on its own, and the shading around a line is its 95% interval."
+    for place, group in enumerate(groups):
+        # Set a little apart, so that one group's interval does not hide another's.
+        at, interval = x + 0.12 * (place - (len(groups) - 1) / 2), (low[:, group], high[:, group])
+        layers.append(Line(at, value[:, group], colour=group))
+        layers.append(
+            Points(at, value[:, group], track.names[group], group, y_interval=interval, small=len(x) > 40)
+        )
+    caption = "Each dot is one batch on its own, with its 95% interval."
     caption += f" These are the {len(groups)} furthest out of {of:,} groups." if of > len(groups) else ""
     shown = value[:, groups]
     is_log = watch.rule == "ratio" and not (shown <= 0).any() and not (low[:, groups] <= 0).any()
-    title = subject(watch)[:1].upper() + subject(watch)[1:]
+    title = _title(watch)
     against = "" if watch.against == "ceiling" else f": each group against {_reference(track)}"
     label = title if watch.against == "ceiling" else watch.tolerance.form.capitalize()
-    across = Axis("Batch", ticks=ticks[::-1], limits=(-0.4, len(batches) - 0.6))
+    across = Axis(
+        "Batch", ticks=_ticks([batch.label for batch in batches]), limits=(-0.4, len(batches) - 0.6)
+    )
     return Chart(title + against, across, Axis(label, style_of(watch), log=is_log), layers, caption)
 
 
@@ -132,17 +138,26 @@ def reach_blocks(track: Track, strict: float) -> list[Block]:
 
 
 def reach_text(track: Track, found: Sequence[Reach]) -> str:
-    watch = track.watch
-
-    def caught(reach: Reach) -> str:
+    """For the largest group, and the smallest that can show a gap; then the groups that cannot."""
+    watch, caught, blind = track.watch, [], []
+    for reach in found:
         name = group_name(watch.attribute, reach.group)
-        for count, gap in zip(HORIZONS, reach.gaps, strict=True):
-            if np.isfinite(gap):
-                return f"{_change(watch, gap)} for {name} within {count} batches"
-        return f"nothing for {name} within {HORIZONS[-1]} batches, as it has too few cases"
+        soonest = [(count, gap) for count, gap in zip(HORIZONS, reach.gaps, strict=True) if np.isfinite(gap)]
+        caught += [f"{_change(watch, gap)} for {name} within {count} batches" for count, gap in soonest[:1]]
+        blind += [] if soonest else [name]
+    sentences = [f"{_title(watch)}."]
+    if caught:
+        ends = ", and ".join(dict.fromkeys([caught[0], caught[-1]]))
+        sentences.append(f"Nine times in ten, batches of this size detect {ends}.")
+    if blind:
+        sentences.append(
+            f"Too few cases to show any gap in {HORIZONS[-1]} batches: {listed(blind, 4, quote=False)}."
+        )
+    return " ".join(sentences)
 
-    ends = [caught(reach) for reach in (found if len(found) < 3 else (found[0], found[-1]))]
-    return f"In the {subject(watch)}, batches of this size detect {', and '.join(ends)} (9 times in 10)."
+
+def _title(watch: Watch) -> str:
+    return subject(watch)[:1].upper() + subject(watch)[1:]
 
 
 def _change(watch: Watch, gap: float) -> str:
@@ -173,5 +188,12 @@ def _reference(track: Track) -> str:
     )
 
 
-def _short(label: str) -> str:
-    return wrapped(label.removeprefix("Week of ").rpartition(" at ")[2].partition(".")[0], 16, 1)
+def _ticks(labels: list[str]) -> list[tuple[float, str]]:
+    """Evenly spaced back from the latest batch. A file whose name holds a date goes by that."""
+
+    def short(label: str) -> str:
+        day = date_in(label)
+        return f"{day.day} {day:%b %Y}" if day else label.removeprefix("Week of ").rpartition(" at ")[2]
+
+    places = range(len(labels) - 1, -1, -math.ceil(len(labels) / _TICKS))
+    return [(float(place), wrapped(short(labels[place]), 18, 1)) for place in reversed(places)]

@@ -4,6 +4,7 @@ import re
 from typing import Any, get_args
 from zoneinfo import available_timezones
 
+import pandas as pd
 import streamlit as st
 
 from fairness_core.errors import InputError
@@ -60,7 +61,8 @@ def new_monitor(page: Page, config: Config) -> Monitor | None:
         return None
     audited = result.provenance["inputs"][0]["name"]
     st.write(
-        f"It repeats the choices and checks of your audit of {plain(audited)} on each batch. Those rows are not kept."
+        f"It repeats the choices and checks of your audit of {plain(audited)} on each batch. Those rows are not kept: "
+        "drift is measured from the source's own baseline, or else from its first batch."
     )
     left, middle, right = st.columns(3)
     page.remember(
@@ -75,6 +77,12 @@ def new_monitor(page: Page, config: Config) -> Monitor | None:
         **_batching(page),
         **when_and_whom(page, config, "monitor", None),
     }
+    if fields["schedule"]:
+        st.caption(
+            plain(
+                f"Schedules are kept by the scheduler, which is started with: fairness monitor serve{config.flag}"
+            )
+        )
     with st.expander("Add another source"):
         explain_sources(config)
     if not st.button("Make the monitor and run it", type="primary"):
@@ -143,14 +151,14 @@ def _batching(page: Page) -> dict[str, Any]:
     period = left.selectbox("A batch is", list(kinds), format_func=kinds.__getitem__, key="monitor period")
     if not period:
         return {}
-    columns = [str(name) for name in page.auditor.table(page.spec).frame] if page.auditor else []
-    page.remember(
-        "monitor date", next((name for name in columns if re.search("date|time|day", name, re.I)), "")
-    )
-    column = right.text_input(
-        "Date column", key="monitor date", help="Its past is back-filled at the first run."
-    )
-    return {"period": period, "date_column": column.strip() or "date"}
+    first = page.auditor.table(page.spec).frame.head(20) if page.auditor else pd.DataFrame()
+    dated = [name for name in first if first[name].astype("str").str.match(r"\d{4}-\d\d-\d\d").any()]
+    page.remember("monitor date", dated[0] if dated else "date")
+    hint = "The source's column of decision dates. Its past is back-filled at the first run."
+    return {
+        "period": period,
+        "date_column": right.text_input("Date column", key="monitor date", help=hint) or "date",
+    }
 
 
 def _options(page: Page) -> dict[str, Any]:

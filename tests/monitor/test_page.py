@@ -1,0 +1,35 @@
+"""Making a monitor in the dashboard, without a browser."""
+
+import pickle
+
+from sklearn.linear_model import LogisticRegression
+
+from tests.monitor.kit import OPTIONS, batch
+from tests.ui.conftest import configure  # noqa: F401
+from tests.ui.test_pages import session  # noqa: F401
+
+
+def test_an_uploaded_model_outlives_the_visit_and_a_date_column_is_back_filled(site, session):  # noqa: F811
+    rows = batch(rows=600).assign(decided_on=["2026-03-02", "2026-03-09"] * 300)
+    model = LogisticRegression().fit(rows[["income"]], rows["income"] > 48)
+    site.drop(rows)
+    session.workspace.settings = session.workspace.settings.model_copy(update={"monitor_config": site.file})
+    session.upload("data", "march.csv", rows).upload("model", "../my model.pkl", pickle.dumps(model))
+    session.workspace.change(**OPTIONS | {"target": None, "score": None, "id": None})
+    with session.workspace.editing() as state:
+        state.memory["monitor tab "] = "New monitor"
+    session.go("monitor").set("Name", "no spaces")
+    session.control("Make the monitor").click().run()
+    assert "cannot be called" in session.text
+    session.set("Name", "m")
+    session.set("A batch is", "week")
+    session.control("Make the monitor").click().run()
+    assert "Week of 9 Mar 2026" in session.text and not session.app.exception
+
+    session.workspace.delete()
+    (run,) = site.run(batch(seed=1, rows=300).assign(decided_on="2026-03-16")).runs
+    assert {row["feature"] for row in site.history.result(run)["group_drivers"]} == {"income"}
+    assert site.standing.monitor.uploaded
+    assert [path.name for path in (site.folder / "monitor-files").rglob("*.pkl")] == ["_my_model.pkl"]
+    site.history.remove("m")
+    assert not list(site.folder.rglob("*.pkl"))
