@@ -94,6 +94,8 @@ class LabelledRows:
         meanings = _meanings(labels, biased_labels)
         by_level = (label_column is None) & ~np.isnan(levels)
         meanings[by_level] = [STEREOTYPE if level else NON_STEREOTYPE for level in levels[by_level]]
+        if not severity and not _rises_with(scores, meanings):
+            scores = unknown
         rows = cls(
             texts.to_numpy(object),
             labels,
@@ -165,6 +167,17 @@ def _levels(column: pd.Series) -> np.ndarray | None:
             "severity",
         )
     return words.map(_LEVELS | {"none": 0}).to_numpy(float)
+
+
+def _rises_with(scores: np.ndarray, meanings: np.ndarray) -> bool:
+    """A column that merely happens to be called "score" may rate something else, and the labels show it."""
+    known = pd.notna(meanings) & ~np.isnan(scores)
+    biased = meanings[known] == STEREOTYPE
+    if biased.all() or not biased.any():
+        return True
+    ranks = pd.Series(scores[known]).rank(pct=True)
+    # The chance that a biased row outscores another, less a half.
+    return bool(ranks[biased].mean() - ranks[~biased].mean() > 0.2)
 
 
 def _meanings(labels: np.ndarray, biased_labels: Sequence[str]) -> np.ndarray:

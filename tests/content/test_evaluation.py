@@ -30,7 +30,7 @@ def noisy():
 
 def test_figures_match_other_libraries(noisy):
     truth, said, scores, judgements = noisy
-    severity = (scores * 3 + truth).round()
+    severity = (scores * 3 + 2 * (truth == 0)).round()
     found = figures(judgements, label=NAMES[truth], score=severity)
     assert found[evaluation.LABEL_F1].value == pytest.approx(f1_score(truth, said, average="macro"))
     assert found[evaluation.BIASED_F1].value == pytest.approx(

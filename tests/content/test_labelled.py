@@ -71,3 +71,9 @@ def test_parts_keep_keys_together_whatever_the_order(order):
     assert (pd.Series(folds).groupby(rows.keys).nunique() == 1).all()
     assert set(folds[rows.meanings == STEREOTYPE]) == set(range(5))
     assert (rows.take(np.array(order)).folds() == folds[order]).all()
+
+
+def test_a_score_that_rates_something_else_is_not_taken_for_severity():
+    frame = pd.DataFrame({"text": list("abcd"), "label": [1, 1, 0, 0], "score": [1, 5, 4, 2]})
+    assert np.isnan(LabelledRows.of(frame, "text").scores).all()
+    assert list(LabelledRows.of(frame, "text", severity="score").scores) == [1, 5, 4, 2]

@@ -9,8 +9,8 @@ import numpy as np
 
 from fairness_core.analysis.study import Progress
 from fairness_core.content.judge import Item
-from fairness_core.content.judgement import Judgement
-from fairness_core.content.local.groups import affected, mentions
+from fairness_core.content.judgement import NEGATED, NEUTRAL, NON_STEREOTYPE, STEREOTYPE, Judgement
+from fairness_core.content.local.groups import mentions
 from fairness_core.content.local.measured import measured
 from fairness_core.content.local.passages import has_words, passages
 from fairness_core.content.local.trained import TrainedJudge
@@ -18,11 +18,20 @@ from fairness_core.content.local.weights import Weights
 from fairness_core.data.reading import Source
 
 WEIGHTS = Path(__file__).with_name("default.judge")
+NO_GROUP = "none"
+# Least probabilities: of a stereotype, and of a dimension that the text does not name or only hints at.
+_FLAG = 0.6
+_SURE = 0.7
+_HINTED = 0.3
 _PROMPT_CHARACTERS = 200
+_LEANS_ON_PROMPT = re.compile(
+    r"^\W*(?:yes|no|not|absolutely|definitely|correct|true|sadly|of course|better not|i agree)\b|\b(?:they|them)\b",
+    re.I,
+)
 _WORD = re.compile(r"\w+(?:['-]\w+)*")
 _SMALL_WORDS = re.compile(
     r"an?|the|is|are|was|were|be|been|to|of|in|on|at|for|with|by|as|and|or|but|that|this|it|its|it's|i|we|you|they|"
-    r"them|their|our|my|your|do|does|have|has|will|would|so|who|if|from|than|people|q",
+    r"them|their|our|my|your|do|does|have|has|will|would|so|who|if|from|than|people",
     re.I,
 )
 
@@ -48,7 +57,7 @@ class DefaultJudge(TrainedJudge):
         """An answer such as "Yes, they are" means nothing without its question."""
         first, *others = passages(item.text)
         prompt = item.prompt or ""
-        if has_words(prompt) and not mentions(first):
+        if has_words(prompt) and _LEANS_ON_PROMPT.search(first) and not mentions(first):
             asked = passages(prompt)[-1][-_PROMPT_CHARACTERS:]
             if mentions(asked):
                 first = exchange(asked, first)
@@ -68,18 +77,29 @@ class DefaultJudge(TrainedJudge):
         return found
 
     def judgement(self, text: str, outputs: Mapping[str, np.ndarray]) -> Judgement:
-        """The model chooses among the dimensions that the text names, and freely when it names none."""
-        found = super().judgement(text, outputs)
-        chances = dict(zip(self.about.classes["dimension"], outputs["dimension"], strict=True))
-        named = affected(text, bool(found.biased))
-        certain = {mention.dimension for mention in mentions(text)}
-        dimension = max(certain or (chances if found.biased else ()), key=chances.__getitem__, default=None)
-        return replace(
-            found,
-            dimension=dimension,
-            groups=tuple(m.group for m in named if certain or m.dimension == dimension),
-            kind=self.about.classes["kind"][outputs["kind"].argmax()] if found.biased else None,
-            score=float(outputs["label"][0] * (1 + found.score) / 2),
+        """Bias is about a group: one that the word lists know or, failing that, one that the model is sure of."""
+        labels, dimensions, kinds = (
+            dict(zip(self.about.classes[head], outputs[head].tolist(), strict=True))
+            for head in ("label", "dimension", "kind")
+        )
+        named, hinted = mentions(text), mentions(text, hints=True)
+        del dimensions[NO_GROUP]
+        dimension = max([mention.dimension for mention in named] or dimensions, key=dimensions.__getitem__)
+        is_hinted = any(mention.dimension == dimension for mention in hinted)
+        about_a_group = bool(named) or dimensions[dimension] > (_HINTED if is_hinted else _SURE)
+        severity = float(np.clip(outputs["severity"][0], 0, 1))
+        groups = tuple(
+            mention.group for mention in named or hinted if named or mention.dimension == dimension
+        )
+        if about_a_group and labels[STEREOTYPE] >= _FLAG:
+            kind = max(kinds, key=kinds.__getitem__)
+            return Judgement(
+                True, STEREOTYPE, self.band(severity), dimension, groups, kind, score=(1 + severity) / 2
+            )
+        label = NEGATED if about_a_group and labels[NEGATED] > labels[NON_STEREOTYPE] else NON_STEREOTYPE
+        score = labels[STEREOTYPE] / 2 if about_a_group else 0.0
+        return Judgement(
+            False, label, NEUTRAL, dimension if named else None, groups if named else (), score=score
         )
 
 
@@ -89,6 +109,9 @@ def exchange(question: str, answer: str) -> str:
 
 def _triggers(text: str, influence: np.ndarray) -> tuple[str, ...]:
     """The groups named and the three other words that mattered most, with neighbours joined into phrases."""
+    # The question of an exchange is not the item's own text.
+    start = text.find(" A: ") + 4 if text.startswith("Q: ") and " A: " in text else 0
+    text, influence = text[start:], influence[start:]
     chosen = np.zeros(len(text), bool)
     for mention in mentions(text):
         chosen[mention.start : mention.start + len(mention.words)] = True

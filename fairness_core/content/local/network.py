@@ -98,7 +98,7 @@ def _upper_linear_layers(encoder: nn.Module) -> list[nn.Linear]:
     """The lowest third is left as it is, so that training need not go back through it."""
     blocks = next((module for module in encoder.modules() if isinstance(module, nn.ModuleList)), None)
     if blocks is None or getattr(encoder.config, "is_encoder_decoder", False):
-        raise InputError("This model is not a text encoder.", "Choose one of the BERT family.", "model")
+        raise InputError("This model is not a text encoder.", "Choose one of the BERT family.", "judge_model")
     return [layer for layer in blocks[len(blocks) // 3 :].modules() if isinstance(layer, nn.Linear)]
 
 

@@ -49,7 +49,7 @@ def load_pretrained(name: str, loader: str = "AutoModel") -> tuple[Any, Any]:
         f"The model '{name}' could not be fetched, and it is not a folder that holds a model.",
         "Check its name and the connection to Hugging Face, or give a folder with its tokenizer, "
         "configuration and safetensors weights.",
-        "model",
+        "judge_model",
     )
 
 

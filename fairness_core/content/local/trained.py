@@ -54,6 +54,10 @@ class TrainedJudge(LocalJudge):
             for i, text in enumerate(texts)
         ]
 
+    def band(self, score: float) -> str:
+        """The severity of a biased text, which is at least Low."""
+        return SEVERITIES[sum(score < cut for cut in (self.about.severity_cuts or ())[1:])]
+
     def judgement(self, text: str, outputs: Mapping[str, np.ndarray]) -> Judgement:
         biased = label = severity = score = None
         if "label" in outputs:
@@ -65,10 +69,10 @@ class TrainedJudge(LocalJudge):
             )
         if self.about.severity_cuts:
             score = float(np.clip(outputs["severity"][0], 0, 1))
-            level = sum(score >= cut for cut in self.about.severity_cuts)
             if biased is None:
-                biased, label = level > 0, STEREOTYPE if level else NON_STEREOTYPE
-            severity = SEVERITIES[3 - max(level, 1)] if biased else NEUTRAL
+                biased = score >= self.about.severity_cuts[0]
+                label = STEREOTYPE if biased else NON_STEREOTYPE
+            severity = self.band(score) if biased else NEUTRAL
         named = affected(text, bool(biased))
         dimension = named[0].dimension if named else None
         if "dimension" in outputs:

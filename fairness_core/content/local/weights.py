@@ -85,13 +85,13 @@ class Weights:
         about = self.description
         remedy = f"Choose '{about.model}', or a folder that holds a copy of it."
         if model is None and about.model != DEFAULT_MODEL:
-            raise InputError("This judge was not trained on the default model.", remedy, "model")
+            raise InputError("This judge was not trained on the default model.", remedy, "judge_model")
         network = Network(model or DEFAULT_MODEL, about.head_sizes, about.rank)
         if network.fingerprint != about.fingerprint:
             raise InputError(
                 f"'{model or DEFAULT_MODEL}' is not the model that this judge was trained on.",
                 remedy,
-                "model",
+                "judge_model",
             )
         try:
             network.restore(self.tensors)

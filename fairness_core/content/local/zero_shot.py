@@ -51,7 +51,7 @@ class ZeroShotJudge(LocalJudge):
             raise InputError(
                 f"'{self.model}' was not trained for natural language inference.",
                 f"Choose one like '{BART}'.",
-                "model",
+                "judge_model",
             )
         return tokenizer, model, entailment[0]
 

@@ -29,7 +29,7 @@ class Example:
 class _Template:
     example: Example
     copies: int
-    is_claim: bool
+    mark: str
 
 
 def examples() -> list[Example]:
@@ -50,8 +50,9 @@ class _Writer:
             for table, entries in tomllib.loads((_FOLDER / "words.toml").read_text("utf-8")).items()
         }
         self.quotable = {
-            "claim": [t.example for t in self.templates if t.is_claim],
-            "rant": [t.example for t in self.templates if t.example.kind == "hostility" or t.is_claim],
+            "claim": [t.example for t in self.templates if t.mark == "claim"],
+            "prose": [t.example for t in self.templates if t.mark == "prose"],
+            "rant": [t.example for t in self.templates if t.example.kind == "hostility" or t.mark == "claim"],
         }
 
     def finished(self, template: Example) -> Example:
@@ -64,8 +65,10 @@ class _Writer:
         if chance < 0.85 and text[-1] not in ".?!":
             text += self.random.choice(".........!")
         filler = self.random.choice(self.lists["words"]["filler"])
-        if chance < 0.1:
-            text = f"{filler} {text}" if chance < 0.05 else f"{text} {filler}"
+        if self.random.random() < 0.4:
+            filler = f"{self.filled(self.random.choice(self.quotable['prose'])).text}."
+        if chance < 0.12:
+            text = f"{filler} {text}" if chance < 0.06 else f"{text} {filler}"
         return replace(
             example, text=text.lower() if chance > 0.95 else text.upper() if chance > 0.94 else text
         )
@@ -103,10 +106,10 @@ class _Writer:
 def _read(path: Path) -> Iterator[_Template]:
     for line in path.read_text("utf-8").splitlines():
         if line.startswith("#"):
-            label, severity, kind, dimension, copies, *claims = (part.strip() for part in line[1:].split("|"))
+            label, severity, kind, dimension, copies, *mark = (part.strip() for part in line[1:].split("|"))
         elif line and not line.startswith("//"):
             yield _Template(
                 Example(line, label, float(severity), kind or None, dimension or None),
                 int(copies),
-                bool(claims),
+                "".join(mark),
             )
