@@ -12,7 +12,7 @@ def test_a_check_and_an_answer_reach_the_spec(visitor, tmp_path):
     visitor.choose("Attribute", "sex")
     visitor.type("Largest ratio", "1.1")
     visitor.click("Add this check")
-    assert "1 of 4 checks failed" in visitor.text
+    visitor.main.get_by_text("1 of 4 checks failed").wait_for()
 
     visitor.click("Rule profile", role="tab")
     visitor.choose("Rule profile", "US employment four-fifths rule")
