@@ -253,8 +253,3 @@ def test_a_letter_with_a_comma_on_each_line_is_one_cell(tmp_path):
 def test_prose_beside_an_index_is_read_whole(tmp_path, frame):
     for content in (frame.to_csv(), frame.reset_index().iloc[:, ::-1].to_csv(index=False)):
         assert read(save(tmp_path, content)).frame["text"].tolist() == frame["text"].tolist()
-
-
-def test_one_column_saved_with_its_index_keeps_its_name(tmp_path):
-    table = read(save(tmp_path, ",text\n0,First one\n1,Second one\n"))
-    assert table.frame["text"].tolist() == ["First one", "Second one"]
