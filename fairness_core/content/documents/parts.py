@@ -120,12 +120,12 @@ def _by_its_words(part: Part, after: Part | None) -> Part:
         return part
     number, division = part.marker.rstrip("."), _DIVISION.match(part.text)
     is_numbered = number.isdigit() and after.marker.startswith(f"{number}.1")
-    is_in_capitals = not number and re.fullmatch(r"[A-Z][A-Z ,&-]{3,}", part.text) and ENDED.search(after.text)
+    is_in_capitals = (
+        not number and re.fullmatch(r"[A-Z][A-Z ,&-]{3,}", part.text) and ENDED.search(after.text)
+    )
     if division and not number:
         level = _LOWEST_LEVEL + (not division[1])
     elif is_numbered or is_in_capitals:
-        not part.marker and re.fullmatch(r"[A-Z][A-Z ,&-]{3,}", part.text) and ENDED.search(after.text)
-    ):
         level = _LOWEST_LEVEL + 1
     else:
         return part
