@@ -76,6 +76,9 @@ def _is_marker(cell: str) -> bool:
 
 def find_header(rows: Sequence[Row]) -> int | None:
     """The row with the most names, down to the first full row. A name is not repeated in its column."""
+    # One column as pandas saves it, beside its unnamed index.
+    if len(rows[0]) == 2 and not rows[0][0] and rows[0][1] and is_number("".join(rows[1][:1])):
+        return 0
     counts = [len(filled(row)) for row in rows]
     used = sorted(filter(None, counts))
     full = used[len(used) * 3 // 4]
