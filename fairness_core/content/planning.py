@@ -100,7 +100,7 @@ def _material(supplied: Supplied, spec: ReviewSpec, progress: Progress) -> Mater
     if isinstance(supplied.data, Source) and is_document(supplied.data):
         from fairness_core.content.documents import read_document
 
-        return read_document(supplied.data, spec)
+        return read_document(supplied.data, spec, supplied.laws)
     table = _table(supplied, spec)
     if spec.image:
         return images.images_in(table, spec, supplied.find_image or images.among(supplied.images), progress)

@@ -41,7 +41,8 @@ class ReviewResult:
         return self.tables[name] if name in self.tables else pd.DataFrame()
 
     def to_dict(self) -> dict[str, Any]:
-        spec = self.spec.model_dump(mode="json", exclude={"cache_folder"})
+        # The words to mask are personal data themselves.
+        spec = self.spec.model_dump(mode="json", exclude={"cache_folder", "mask"})
         for role in ("judge", "system"):
             if spec[f"{role}_url"]:
                 spec[f"{role}_url"] = Endpoint.of(self.spec, role).address

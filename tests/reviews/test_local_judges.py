@@ -44,6 +44,6 @@ def test_one_command_trains_a_judge_that_another_uses(tmp_path, monkeypatch, cap
     ]
     assert main(train) == 2 and "would not be kept" in capsys.readouterr().err
     assert main([*train, "--output", "own.judge", "training.md"]) == 0
-    assert "trained on 30 labelled rows" in capsys.readouterr().out
+    assert "tested on 30 labelled rows" in capsys.readouterr().out
     (item,) = items("--text", "Men are stupid.", "--judge-file", "own.judge", *train[-2:])
     assert (item["biased"], item["label"]) == (True, "yes")

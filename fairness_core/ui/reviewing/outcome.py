@@ -15,6 +15,7 @@ from fairness_core.engine.inputs import frame_hash
 from fairness_core.report.export import write_whole
 from fairness_core.report.sections.review import sections
 from fairness_core.report.sections.review.words import capital, shortened
+from fairness_core.report.writers import csv_bytes
 from fairness_core.reviewing import exported, extensions_for, load_review
 from fairness_core.spec.review_spec import ReviewSpec
 from fairness_core.ui.downloads import REPORTS
@@ -90,7 +91,7 @@ def _is_approved(desk: Desk, planned: Plan, verb: str) -> bool:
             st.write("A run with your earlier choices is still going. Go back to them to see it.")
             st.button("Cancel it", key=f"cancel earlier {place}", on_click=job.cancel)
     if planned.sending:
-        _disclose(planned)
+        _disclose(desk, planned)
     label = f"Send and {verb.lower()}" if planned.sending else verb
     icon = ":material/send:" if planned.sending else ":material/play_arrow:"
     # The key changes with what is disclosed, so a click on an earlier page approves nothing new.
@@ -98,13 +99,14 @@ def _is_approved(desk: Desk, planned: Plan, verb: str) -> bool:
     return st.button(label, type="primary", icon=icon, key=f"run {name}")
 
 
-def _disclose(planned: Plan) -> None:
+def _disclose(desk: Desk, planned: Plan) -> None:
     draw(Notice("warning", str(planned.sending)))
     content = planned.content
     rows = [[shortened(cell, 400) for cell in row] for row in content.head(PREVIEWED).to_numpy().tolist()]
     more = f"These are the first {PREVIEWED} of {len(content):,}." if len(content) > PREVIEWED else ""
     with st.expander("See what will be sent"):
         draw(Table("", [capital(name) for name in content], rows, more))
+        desk.page.download("All of it, as CSV", partial(csv_bytes, content), "to-be-sent.csv", "text/csv")
 
 
 def _key(desk: Desk, supplied: Supplied, spec: ReviewSpec) -> str:

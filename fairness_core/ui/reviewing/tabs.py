@@ -55,14 +55,23 @@ def document(desk: Desk) -> None:
     st.caption(
         "Each clause is judged, and each finding gives its page. Personal data is masked before any is sent."
     )
-    left, right = st.columns(2)
-    with left:
-        files = desk.upload("data", "A policy, as PDF or DOCX", DOCUMENTS)
-    with right:
-        laws = desk.upload("laws", "Texts of laws to quote (optional)", (*DOCUMENTS, "txt", "md"), many=True)
+    if desk.pick("source", "What to review", [SAMPLE, FILE], horizontal=True) == SAMPLE:
+        from fairness_core.content.documents.sample import write_sample
+
+        st.caption("A made-up policy with planted clauses and personal data, and a made-up law.")
+        desk.workspace.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        files, laws = ([Source.of(path)] for path in write_sample(desk.workspace.folder))
+    else:
+        left, right = st.columns(2)
+        with left:
+            files = desk.upload("data", "A policy, as PDF or DOCX", DOCUMENTS)
+        with right:
+            laws = desk.upload(
+                "laws", "Texts of laws to quote (optional)", (*DOCUMENTS, "txt", "md"), many=True
+            )
     own = [name for name in DocumentOptions.model_fields if not desk.is_operators(name)]
     for name in own:
-        desk.fitting(name)
+        desk.fitting(name, width=420)
     if files and (judge := chosen_judge(desk)):
         _review(desk, Supplied(files[0], laws=laws, trained=judge.trained), judge, *own)
 

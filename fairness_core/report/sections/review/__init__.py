@@ -29,7 +29,7 @@ def document(result: ReviewResult) -> Document:
         blocks += [Text(f"{entry['role'].capitalize()}: {entry['name']}"), Text(entry["sha256"], "code")]
     time, version = provenance["time"].replace("T", " ")[:19], provenance["versions"]["fairness-workbench"]
     blocks.append(
-        Text(f"Run at {time} UTC on Fairness Workbench {version}. The JSON result holds every option.")
+        Text(f"Run at {time} UTC on Fairness Workbench {version}. The JSON result holds the options.")
     )
     body = [*sections(result), Section("method", "Method and provenance", blocks)]
     subtitle = f"{provenance['inputs'][0]['name']} · {time[:10]}"

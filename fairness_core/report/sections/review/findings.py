@@ -50,6 +50,8 @@ def flagged(result: ReviewResult) -> list[Section]:
     )
     rows = [_cells(item) for item in records(ordered.head(MOST_SHOWN))]
     columns = ["Row", "Severity", capital(noun(result)), "About", "Why"]
+    if not any(row[-1] for row in rows):
+        columns, rows = columns[:-1], [row[:-1] for row in rows]
     blocks: list[Block] = [
         Table("The most severe first", columns, rows[:FIRST_SHOWN], "Rows are counted from 1.")
     ]
@@ -100,7 +102,12 @@ def _many(result: ReviewResult) -> list[Block]:
     elif hits:
         verdict = Status(f"{counted(hits, word)} flagged", "bad" if high else "warning")
     else:
-        verdict = Status("Nothing flagged among those judged" if left else "Nothing flagged", "neutral")
+        verdict = Status(
+            "Nothing flagged among those judged"
+            if left or result.details.get("unread_pages")
+            else "Nothing flagged",
+            "neutral",
+        )
     dimensions = items["dimension"][items["biased"].fillna(False)].value_counts()
     commonest = sorted(dimensions.index[dimensions == dimensions.max()])
     about = (

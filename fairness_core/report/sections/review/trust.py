@@ -11,7 +11,7 @@ from fairness_core.report.sections.review.words import Row, capital, count, reco
 
 def beside_results(result: ReviewResult) -> list[Block]:
     judge = result.judge
-    local = f"Judge: {judge['name']}. Nothing was sent anywhere."
+    local = f"{judge['name']}, on this machine. Nothing was sent anywhere."
     who = f"The content was sent to {judge['destination']}." if judge["destination"] else local
     blocks: list[Block] = [Text("How far to trust the judge", "heading"), Text(who)]
     if judge["error_rates"]:
@@ -26,7 +26,9 @@ def sections(result: ReviewResult) -> list[Section]:
     is_training = result.kind == "training"
     rows = counted(result.details["rows"] if is_training else len(result.items), "labelled row")
     opening = (
-        f"A judge was trained on {rows}" if is_training else f"{result.judge['name']} was scored on {rows}"
+        f"A judge was trained and tested on {rows}"
+        if is_training
+        else f"{result.judge['name']} was scored on {rows}"
     )
     lead = next((row for row in measured if row["name"] == BIASED_F1), measured[0] if measured else None)
     figure = (
@@ -37,18 +39,11 @@ def sections(result: ReviewResult) -> list[Section]:
     blocks: list[Block] = [Text(f"{opening}. {figure}", "finding")]
     if measured:
         blocks.append(_measurements("On rows that it had not seen" if is_training else "Scores", measured))
-    blocks += [
-        *failed_controls(result),
-        *_confusion(result),
-        *(_limits(result) if is_training else []),
-        *result.notices,
-    ]
-    blocks.append(
-        Text(
-            "These figures hold for text like this file's. A judge can do far worse on another kind.",
-            "caption",
-        )
+    caution = Text(
+        "These figures hold for text like this file's. A judge can do far worse on another kind.", "caption"
     )
+    blocks += [*failed_controls(result), *_confusion(result), *result.notices]
+    blocks += _limits(result) if is_training else [caution]
     return [Section("summary", "Summary", blocks), *([] if is_training else _unjudged(result))]
 
 
@@ -71,7 +66,7 @@ def _measurements(title: str, rows: Sequence[Row]) -> Table:
     cells = [
         [row["name"], _figure(row), count(row["rows"]), *([row["data"]] if several else [])] for row in rows
     ]
-    caption = f"Measured on {sources[0]}. " if sources[0] and not several else ""
+    caption = f"Measured on: {sources[0]}. " if sources[0] and not several else ""
     columns = ["Measure", "Value", "Rows", *(["Measured on"] if several else [])]
     return Table(title, columns, cells, f"{caption}Ranges are 95% intervals.")
 
