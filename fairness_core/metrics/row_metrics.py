@@ -14,6 +14,7 @@ from fairness_core.metrics.moments import effective_size, kish_size, ratio_momen
 from fairness_core.metrics.power_sums import has_power_sums, moments_from_sums
 
 CALIBRATION_BINS = 10
+BORROWS_BELOW = 100
 Summary = Sequence[float]
 
 
@@ -68,16 +69,28 @@ class Mean(RowMetric):
 
     def estimate(self, summaries: np.ndarray) -> Estimates:
         mean, size, cases, error, freedom, spread, never_negative, lean = summaries
+        positive = (never_negative > 0) & (not self.signed)
+        if self.quality < 0 and positive.any():
+            error = _with_borrowed_tail(mean, error, cases)
 
         def finished(value: np.ndarray) -> np.ndarray:
             return np.sqrt(value) if self.root else value * size if self.tracks_size else value
 
         def interval(confidence: float) -> Bounds:
-            positive = (never_negative > 0) & (not self.signed)
             low, high = student_bounds(mean, error, freedom, positive, lean, confidence)
             return finished(low), finished(high)
 
         return Estimates(finished(mean), size, cases, interval, spread)
+
+
+def _with_borrowed_tail(mean: np.ndarray, error: np.ndarray, cases: np.ndarray) -> np.ndarray:
+    """A few rows usually miss the large errors, so a small group's are taken to vary as much as everyone's."""
+    variation = divide(error**2 * cases, mean**2)
+    known = np.isfinite(variation)
+    if not known.any():
+        return error
+    usual = np.average(variation[known], weights=cases[known])
+    return np.where(cases < BORROWS_BELOW, np.maximum(error, mean * np.sqrt(divide(usual, cases))), error)
 
 
 def share_summary(rows: Rows, hit: np.ndarray, among: np.ndarray | None = None) -> Summary:

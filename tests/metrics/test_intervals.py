@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
@@ -46,3 +47,13 @@ def test_a_mean_has_students_interval():
     row = row_of(result.overall, metric="mean_prediction")
     expected = stats.ttest_1samp(frame["score"], 0).confidence_interval()
     assert (row["low"], row["high"]) == pytest.approx(expected, abs=1e-3)
+
+
+def test_small_groups_with_skewed_errors_get_intervals_that_cover():
+    law, random = stats.lognorm(1, -1.65), np.random.default_rng(0)
+    group = np.concatenate([np.repeat(np.arange(200), 10), np.full(5000, 200)])
+    frame = pd.DataFrame({"group": [f"g{n}" for n in group], "actual": random.uniform(5, 15, len(group))})
+    frame["score"] = frame["actual"] + law.rvs(len(group), random_state=random)
+    rows = measured(frame, task="regression", decision=None, score="score").groups.query("metric == 'rmse'")
+    truth = np.sqrt(law.moment(2))
+    assert ((rows["low"] <= truth) & (truth <= rows["high"])).mean() >= 0.93
