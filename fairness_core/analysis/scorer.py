@@ -44,13 +44,14 @@ class Scorer:
             return self.model.probabilities(frame)[:, self.positive].sum(axis=1)
         return self._decisions(frame).astype(float)
 
-    def predictions(self, frame: pd.DataFrame) -> Predictions:
-        """All that the audit's columns leave for the model to supply."""
+    def predictions(self, frame: pd.DataFrame, probabilities: np.ndarray | None = None) -> Predictions:
+        """All that the audit's columns leave for the model to supply. `probabilities` saves asking again."""
         model, spec = self.model, self.spec
         classes = model.classes or ()
         if not classes or not model.has_scores:
             return Predictions(classes, np.asarray(model.predict(frame)))
-        probabilities = model.probabilities(frame)
+        if probabilities is None:
+            probabilities = model.probabilities(frame)
         if spec.task == "binary" and not self.has_rule:
             # Some models carry a tuned threshold of their own, and then 0.5 is not what they do.
             probe = np.unique(np.linspace(0, len(frame) - 1, _PROBE_ROWS).astype(int))

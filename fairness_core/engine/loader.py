@@ -34,6 +34,11 @@ _READING = set(ReadingOptions.model_fields)
 _SCORING = {*ScoringOptions.model_fields, "task", "model"}
 _CODING = {*ColumnOptions.model_fields, *GroupOptions.model_fields, "acquire_scores", "reject_scores"}
 _CODING = (_CODING | _READING | _SCORING | {"treated_share"}) - {"reference"}
+_MADE_FROM = {
+    ("data", "attributes"): ("table",),
+    ("model", "trusted"): ("model",),
+    ("data", "attributes", "model", "trusted"): ("probabilities", "predictions", "coded", "dataset"),
+}
 
 
 class Loader:
@@ -45,6 +50,12 @@ class Loader:
         reads_any = inputs.challengers or (inputs.rules and inputs.baseline is not None)
         self._narrow = narrow and inputs.model is None and not reads_any
         self._memo = Memo()
+
+    def inherit(self, earlier: "Loader") -> None:
+        """Keep what `earlier` made of the files that both have, so that one more upload rereads nothing."""
+        for roles, steps in _MADE_FROM.items():
+            if all(getattr(self.inputs, role) == getattr(earlier.inputs, role) for role in roles):
+                self._memo.copy_from(earlier._memo, steps)
 
     def columns(self, spec: AuditSpec) -> list[str] | None:
         """Those to read, or None for all."""
@@ -133,10 +144,12 @@ class Loader:
         return replace(dataset, notices=(*notices, *dataset.notices))
 
     def _predictions(self, scorer: Scorer, frame: pd.DataFrame) -> Predictions:
-        spec = scorer.spec
-        coding = {"task", "id", "positive", "negative", "decision_positive"}
-        key = key_of(spec, _READING | _SCORING | coding) + repr(scorer.has_rule)
-        return self._memo.get("predictions", key, lambda: scorer.predictions(frame))
+        spec, model, scoring = scorer.spec, scorer.model, _READING | _SCORING | {"id"}
+        known = None
+        if model.classes and model.has_scores:
+            known = self._memo.get("probabilities", key_of(spec, scoring), lambda: model.probabilities(frame))
+        key = key_of(spec, scoring | {"positive", "negative", "decision_positive"}) + repr(scorer.has_rule)
+        return self._memo.get("predictions", key, lambda: scorer.predictions(frame, known))
 
     def _other_rows(self, rows: Rows, spec: AuditSpec, sheet: str) -> pd.DataFrame:
         """With the restricted attributes, if these rows have the key. `sheet` names their sheet's option."""

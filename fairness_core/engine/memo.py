@@ -25,6 +25,10 @@ class Memo:
     def has(self, step: str, key: str) -> bool:
         return key in self._steps[step]
 
+    def copy_from(self, other: "Memo", steps: Collection[str]) -> None:
+        with other._guard:
+            self._steps.update({step: other._steps[step].copy() for step in steps})
+
     def get(self, step: str, key: str, compute: Callable[[], _T]) -> _T:
         with self._guard:
             lock = self._locks.setdefault((step, key), threading.RLock())

@@ -57,6 +57,7 @@ class Workspace:
         self.jobs = Jobs()
         self.facts: Facts | None = None
         self._auditor: Auditor | None = None
+        self._has_new_files = False
         self._lock = threading.RLock()
         try:
             self.state = State.model_validate_json((folder / "state.json").read_bytes())
@@ -154,7 +155,10 @@ class Workspace:
 
     def remove(self, *uploads: Upload) -> None:
         with self.editing() as state:
-            self.release()
+            self.jobs.cancel_all()
+            self._has_new_files = True
+            if any(upload.role == "data" for upload in uploads):
+                self.release()
             state.uploads = [upload for upload in state.uploads if upload not in uploads]
             for upload in uploads:
                 self.source(upload).path.unlink(missing_ok=True)
@@ -162,10 +166,13 @@ class Workspace:
     @property
     def auditor(self) -> Auditor:
         with self._lock:
-            if self._auditor is None:
+            if self._auditor is None or self._has_new_files:
                 for upload in self.state.uploads:
                     self._check_allowed(upload)
-                self._auditor = Auditor(self._inputs())
+                earlier, self._auditor = self._auditor, Auditor(self._inputs())
+                self._has_new_files = False
+                if earlier:
+                    self._auditor.inherit(earlier)
             return self._auditor
 
     def release(self) -> None:

@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 
 from fairness_core.api import prepare
 from fairness_core.engine import loader
 from fairness_core.engine.auditor import Auditor
+from fairness_core.samples import sample_options
 from tests.builders import ROLES, scored_rows
 
 
@@ -16,3 +19,32 @@ def test_a_new_cut_or_question_codes_no_row_again_and_gives_what_a_fresh_audit_d
     monkeypatch.delattr(loader, "code_rows")
     for name, table in auditor.result(changed, []).tables.items():
         pd.testing.assert_frame_equal(table, fresh.tables[name])
+
+
+def lending(**changes):
+    return prepare(
+        **sample_options("lending") | {"score": None, "decision": None, "threshold": None} | changes
+    )
+
+
+def test_stating_a_threshold_does_not_score_the_rows_again(monkeypatch):
+    spec, inputs = lending()
+    auditor = Auditor(inputs)
+    auditor.result(spec, [])
+    monkeypatch.setattr(auditor.model(spec), "probabilities", None)
+    overall = auditor.result(spec.changed(threshold=0.7), []).table("overall")
+    rate = overall.set_index("metric")["value"]["selection_rate"]
+    assert rate == pytest.approx((pd.read_csv(spec.data)["score"] >= 0.7).mean())
+
+
+def test_another_file_is_read_afresh_and_the_same_one_is_not():
+    spec, inputs = lending()
+    first = Auditor(replace(inputs, train=None))
+    first.result(spec, [])
+    with_training, with_other_rows = Auditor(inputs), Auditor(replace(inputs, data=inputs.train))
+    for auditor in (with_training, with_other_rows):
+        auditor.inherit(first)
+        assert auditor.model(spec) is first.model(spec)
+    assert with_training.table(spec) is first.table(spec)
+    assert with_training.training(spec) is not None
+    assert with_other_rows.result(spec, []).rows["read"] == len(pd.read_csv(spec.train))
