@@ -3,6 +3,7 @@
 import pandas as pd
 
 from fairness_core.blocks import Block, Bullets, Cell, Details, Notice, Number, Section, Table, Text
+from fairness_core.engine.analyses import skip_notice
 from fairness_core.engine.result import AuditResult
 from fairness_core.errors import listed
 from fairness_core.report.phrases import in_sentence
@@ -30,12 +31,9 @@ def sections(result: AuditResult) -> list[Section]:
 def brief(result: AuditResult, method: str | None) -> list[Block]:
     """For the terminal: the comparison, or how one method did on rows that it did not see."""
     if "mitigate" not in result.details:
-        notices = [notice for notice in result.notices if notice.text.startswith("Mitigation skipped.")]
-        untested = "This mitigation could not be tested on rows that it did not see."
-        return [
-            Notice("warning", own.text.replace("Mitigation skipped.", untested)) if method else own
-            for own in notices
-        ]
+        reason = result.skipped.get("mitigate", "")
+        untested = f"This mitigation could not be tested on rows that it did not see. {reason}"
+        return [Notice("warning", untested) if method else skip_notice("mitigate", reason)] if reason else []
     blocks: list[Block] = []
     for attribute in result.details["mitigate"]["attributes"]:
         search = Search(result, attribute)

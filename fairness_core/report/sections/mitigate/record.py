@@ -21,8 +21,7 @@ def record(search: Search, *first: Block) -> Details:
         *first,
         Text(
             f"Candidates tried: {tried}. Each was tuned on one half of the rows and measured on the other. "
-            "A setting marked “+2” stands for two more that gave the same figures. The JSON result has each, with "
-            "its intervals."
+            "Settings that gave the same figures share a row. The JSON result has each, with its intervals."
         ),
         *(_candidates(search, verdict, rows) for verdict, rows in by_verdict.items()),
         *([_ladder(search, rungs)] if rungs else []),
@@ -56,7 +55,7 @@ def _candidates(search: Search, verdict: str, rows: list[Row]) -> Table:
             row["setting"][:1].upper()
             + row["setting"][1:]
             + " (chosen)" * (row["chosen"] and row["method"] in search.methods)
-            + f" +{len(others)}" * bool(others),
+            + f", and {len(others)} more alike" * bool(others),
             search.performance(row, False),
             search.named_gap(row, False),
         ]
