@@ -255,7 +255,7 @@ def _part(lines: Sequence[Line], body: float) -> Part:
     if (is_large or is_bold) and not (marker and marker["bullet"]):
         depth = marker[0].strip(". ").count(".") if marker else 0
         return Part("heading", (text,), first.page, lines[-1].page, level=depth - 10 * round(first.size))
-    return Part("paragraph", (text,), first.page, lines[-1].page)
+    return Part("paragraph", (text,), first.page, lines[-1].page, indent=first.left)
 
 
 def _unhyphenated(parts: Sequence[Part]) -> list[Part]:

@@ -45,6 +45,7 @@ class Part:
     last_page: int | None = None
     marker: str = ""
     level: int = 0
+    indent: float = 0
 
     @property
     def text(self) -> str:

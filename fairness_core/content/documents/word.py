@@ -180,7 +180,9 @@ class _Reader:
         is_deleted = not pages and paragraph.find("pPr/rPr/del") is not None
         marker, level = ("", 0) if is_deleted else self.styles.next_marker(paragraph)
         first, last = (pages[0], pages[-1]) if pages else (self.page, self.page)
-        part = Part("paragraph", (text,), first, last, marker, level)
+        twips = next((i.get("left", i.get("start", "")) for i in paragraph.iterfind("pPr/ind")), "")
+        indent = int(twips) / 20 if twips.isdecimal() and not marker else 0
+        part = Part("paragraph", (text,), first, last, marker, level, indent)
         heading = self.styles.heading_level(paragraph)
         if heading is None and is_bold and is_title(text) and (not marker or marker[0].isdigit()):
             heading = _BOLD_LEVEL + level

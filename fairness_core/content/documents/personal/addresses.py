@@ -9,7 +9,7 @@ from fairness_core.content.local.groups import mentions
 CAPITAL = "[A-ZÀ-ÖØ-ÞĀ-ſΑ-ΩА-Я]"
 _WORD = rf"{CAPITAL}[\w'’-]{{0,40}}"
 _HOUSE = r"\d{1,5}[A-Za-z]?(?:[-/]\d{1,4})?"
-_GAP = r",?[ \n]"
+_GAP = r"(?: ?,)?[ \n]"
 _STREETS = (
     "Street|St|Road|Rd|Avenue|Ave|Lane|Ln|Drive|Dr|Close|Court|Ct|Way|Place|Pl|Square|Sq|Terrace|Crescent|Gardens|Grove|"
     "Boulevard|Blvd|Highway|Hwy|Parkway|Pkwy|Circle|Row|Walk|Hill|Park|Mews|Green|Rise|View|Parade|Quay|Wharf|Trail|"
@@ -25,23 +25,28 @@ _SEEDS = re.compile(
     rf"|(?:Via|Viale|Piazza|Corso|Calle|Avenida|Paseo|Plaza|Rua|ul\.)(?:[ \n](?:{_LINK}|{_WORD})){{1,5}}{_GAP}{_HOUSE}"
     rf"|(?:{_WORD}[ \n]?)?(?i:stra(?:ss|ß)e|str\.|weg|platz|gasse|allee|"
     rf"straat|laan|gracht|plein|gatan|vägen|vej)[ \n]{_HOUSE}"
-    r"|[A-Z]{1,2}\d[A-Z\d]?[ \n]?\d[ABD-HJLNP-UW-Z]{2}|[A-Z]\d[A-Z][ \n]?\d[A-Z]\d"  # UK, Canada.
-    r"|[A-Z]{2}[ \n]\d{5}(?:-\d{4})?|(?:NSW|VIC|QLD|TAS)[ \n]\d{4})\b"
+    rf"|(?:(?<=\b(?:at|to|of)\s)|(?<=[:;]\s)|(?<=\u2029))(?!(?:19|20)\d\d){_HOUSE}"
+    rf"(?:{_GAP}{_WORD}){{2,4}}(?=,[ \n]{_WORD})"
+    r"|(?P<postcode>[A-Z]{1,2}\d[A-Z\d]?[ \n]?\d[ABD-HJLNP-UW-Z]{2}|[A-Z]\d[A-Z][ \n]?\d[A-Z]\d"  # UK, Canada.
+    r"|[A-Z]{2}[ \n]\d{5}(?:-\d{4})?|(?:NSW|VIC|QLD|TAS|ACT|WA|SA|NT),?[ \n]\d{4}"
+    rf"|(?<=\w,[ \n])\d{{5,6}}(?=[ \n]{CAPITAL})|{_WORD}(?:,[ \n]|-\n?)\d{{5,6}}))\b"
 )
 _LABELLED = re.compile(
     r"\b(?i:(?:lives?|lived|living|resides?|resided|residing|resident|home)\sat|address(?:\s(?:is|was|of))?|residence|"
     rf"post\s?code|zip(?:\scode)?)[\s:;,]+(?=\d|{CAPITAL})"
 )
-_TOKEN = rf"(?:{_LINK}[ \n]){{0,2}}(?:{_UNIT}|(?:St|Rd|Ave|No)\.(?=,| \d)|{_WORD}|#?\d[\w/-]{{0,12}})"
+_TOKEN = (
+    rf"(?:{_LINK}[ \n]){{0,2}}(?:{_UNIT}|(?:St|Rd|Ave|(?:H\.)?No)\.(?=,|\s\d)|{_WORD}|#?\d[\w/-]{{0,12}})"
+)
 _ONWARD = re.compile(rf"(?:\.?,[ \n]{_TOKEN}|[ \n]{_TOKEN}){{0,14}}")
-_BEFORE = re.compile(rf"(?<![\w'’-])(?:{_TOKEN}{_GAP}){{1,8}}$")
+_BEFORE = re.compile(rf"(?<![\w'’-])(?:{_TOKEN}{_GAP}){{1,10}}$")
 _FIRST = re.compile(_TOKEN)
 
 
 def addresses(text: str) -> Iterator[Span]:
     for seed in _SEEDS.finditer(text):
-        start, is_postcode = seed.start(), seed[0].isupper()
-        if is_postcode and (before := _BEFORE.search(text, max(start - 120, 0), start)):
+        start = seed.start()
+        if seed["postcode"] and (before := _BEFORE.search(text, max(start - 120, 0), start)):
             start = start if mentions(before[0]) else before.start()
         yield Span(start, _end(text, seed.end()), ADDRESS)
     for label in _LABELLED.finditer(text):

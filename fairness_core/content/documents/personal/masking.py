@@ -16,13 +16,14 @@ from fairness_core.content.documents.personal.patterns import BIRTH, DATE, PARAG
 
 Recogniser = Callable[[Sequence[str]], list[list[tuple[int, int]]]]
 
-CHOSEN = "masked"
+CHOSEN, OTHER_SCRIPT = "masked", "other script"
+_NOT_LATIN = r"[\u0370-\u1cff\u3040-\ud7ff\ufb50-\ufdff\ufe70-\ufefc]"
 _YOUNGEST_WORKER = 16
 _NEAR_A_NAME = 60
 
 
 def masked(
-    parts: Sequence[Part], recognise: Recogniser, words: Sequence[str] = ()
+    parts: Sequence[Part], recognise: Recogniser, words: Sequence[str] = (), latin_only: bool = True
 ) -> tuple[list[Part], Counter[str]]:
     """The parts, and how much of each kind was masked.
 
@@ -37,8 +38,16 @@ def masked(
     people = names(
         text, ((at + a, at + b) for at, line in zip(starts, lines, strict=False) for a, b in pieces[line])
     )
+    unread = _other_scripts(text) if latin_only else []
     spans = _merged(
-        [*shaped(text), *addresses(text), *people, *_dates_beside(people, text), *_chosen(words, text)]
+        [
+            *shaped(text),
+            *addresses(text),
+            *people,
+            *_dates_beside(people, text),
+            *_chosen(words, text),
+            *unread,
+        ]
     )
     ends, counts, found = [span.end for span in spans], Counter[str](), []
     for part, at, cells in zip(parts, starts, places, strict=False):
@@ -72,6 +81,12 @@ def _dates_beside(people: Sequence[Span], text: str) -> Iterator[Span]:
             year = re.search(r"\d{4}", match[0])
             if year and int(year[0]) <= date.today().year - _YOUNGEST_WORKER:
                 yield Span(person.end + match.start(), person.end + match.end(), BIRTH)
+
+
+def _other_scripts(text: str) -> list[Span]:
+    """A model that reads only the Latin alphabet cannot tell which of these words are names."""
+    runs = re.finditer(rf"{_NOT_LATIN}(?:[ \n,.，。、]{{0,2}}{_NOT_LATIN})+", text)
+    return [Span(*run.span(), OTHER_SCRIPT) for run in runs]
 
 
 def _chosen(words: Sequence[str], text: str) -> Iterator[Span]:

@@ -18,6 +18,11 @@ _LABELLED = re.compile(
     r"(?:^|[\n\u2029]|[;.] )(?i:(?:(?:full|first|last|given|family|employee|staff|contact|customer|applicant)\s)?"
     rf"(?:sur|fore)?name|signed|signature|next\sof\skin|attn):\s({_FULL}(?:,\s{_FULL}(?=[;\u2029]))?)"
 )
+# The model takes a condition for the doctor that it is called after.
+_NOT_A_NAME = re.compile(
+    rf"(?:{_TITLES})\b|[\w-]+(?:['’]s)?\s(?i:disease|syndrome|palsy|lymphoma|disorder|witness)"
+    r"|(?:Asperger|Tourette|Parkinson|Alzheimer|Crohn|Huntington)['’]s\b"
+)
 _ONWARD = re.compile(rf"[ \n]{_PART}")
 _BACKWARD = re.compile(rf"(?<![\w'’-]){_PART}[ \n]$")
 _BETWEEN = re.compile(rf"\.?[ \n]?(?:{_PARTICLE}[ \n-]){{0,2}}")
@@ -31,7 +36,7 @@ def names(text: str, recognised: Iterable[tuple[int, int]]) -> list[Span]:
     words = list(_WORD.finditer(text))
     ordinary = {word[0] for word in words if word[0].islower() and not _is_in_address(text, word)}
     guessed = [
-        w.span() for w in words if any(marked[w.start() : w.end()]) and not re.fullmatch(_TITLES, w[0])
+        w.span() for w in words if any(marked[w.start() : w.end()]) and not _NOT_A_NAME.match(text, w.start())
     ]
     found = [
         _widened(text, start, end, ordinary)

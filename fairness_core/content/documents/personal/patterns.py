@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from fairness_core.content.local.groups import mentions
+
 PARAGRAPH = "\u2029"
 NAME, EMAIL, PHONE, ADDRESS, BIRTH = "name", "email", "phone", "address", "date of birth"
 IDENTITY, CARD, ACCOUNT, NUMBER, ONLINE = "ID", "card", "bank account", "number", "online ID"
@@ -19,8 +21,10 @@ class Span(NamedTuple):
 
 
 _EMAIL = re.compile(
-    r"(?<![\w.+'’-])(?:[\w+'’-]{1,64}[._][\w.-]{1,64}\n|[\w+'’-]{1,64}[._-]\n)?[\w.+'’-]{1,64}"
-    r"(?:\s?@\s?| ?[\[(]at[\])] ?)(?:[\w-]{1,63}\s(?=[a-z-]{0,63}\.[a-z]))?[\w-]{1,63}"
+    r"(?<![\w.+'’-])(?:[\w+'’-]{1,64}[._][\w.-]{1,64}\n|[\w+'’-]{1,64}[._-]\n"
+    r"|(?:(?<=[:;] )|(?<=\u2029))[a-z\d]{1,64}\n)?[\w.+'’-]{1,64}"
+    r"(?:\n?@\n?|(?: ?@ ?| ?[\[(]at[\])] ?|(?<=\d) at )(?=[\w-]{1,63}(?:\.\w| ?[\[(]dot)))"
+    r"(?:[\w-]{1,63}\s(?=[a-z-]{0,63}\.[a-z]))?[\w-]{1,63}"
     r"(?:(?:\n?\.(?:\n(?=[a-z]))?| ?[\[(]dot[\])] ?)[\w-]{1,63}(?:(?<=-)\n[\w-]{1,63})?)*"
 )
 _ONLINE = re.compile(
@@ -30,7 +34,7 @@ _ONLINE = re.compile(
 _IBAN = re.compile(
     r"\b[A-Z]{2}\d\d(?:[\s-]?[A-Z\d]{4}){2,7}(?:[\s-]?[A-Z\d]{1,3})?\b|\b[a-z]{2}\d\d[a-z\d]{11,30}\b"
 )
-_NATIONAL = re.compile(r"\b(?:[A-Z]{2}\s?\d\d\s?\d\d\s?\d\d\s?[A-D]|\d{3}-\n?\d\d-\n?\d{4})\b")
+_NATIONAL = re.compile(r"\b(?:[A-Z]{2}\s?\d\d\s?\d\d\s?\d\d\s?[A-Z]|\d{3}-\n?\d\d-\n?\d{4})\b")
 _CODE = re.compile(r"\b[A-Z\d]+(?:[-/]\n?[A-Z\d]+)*\b")
 _DIGITS = re.compile(
     r"(?<![\w£$€])(?<!\d[,.])(?:\+ ?|\()?\d(?:(?:[-–./)]|\s|[-–./)]\s|\s[-–/(]|\s[-–/]\s|\()?\d)+"
@@ -51,6 +55,7 @@ _BORN = re.compile(r"\b(?:born|birth ?(?:day|date)|date\sof\sbirth|d\.?o\.?b)\b"
 _CUT_OFF = re.compile(
     r"\b(?:before|after|since|between|prior|later|earlier|from)\b|[a-z]{3}\.\s", re.IGNORECASE
 )
+_OPEN_END = re.compile(r"\s(?:or|and)\s(?:earlier|later|before|after)\b")
 _NOT_PERSONAL = re.compile(
     r"\(?(?:(?:19|20)\d\d(?:\s?[-–/]\s?(?:\d{1,3}|(?:19|20)\d\d)|(?:\)?\s\(?(?:19|20)\d\d)+)"  # Years, and 2016/679.
     r"|[012]?\d\.[0-5][05]\s?[-–]\s?[012]?\d\.[0-5][05]"  # Hours.
@@ -76,7 +81,11 @@ _LABELLED = {
 
 def shaped(text: str) -> Iterator[Span]:
     """Where spans overlap, the first names the kind."""
-    for pattern, kind in ((_EMAIL, EMAIL), (_ONLINE, ONLINE), (_NATIONAL, IDENTITY)):
+    for match in _EMAIL.finditer(text):
+        # A word at the end of the line above is taken as the start of the address, unless it names a group.
+        above = re.match(r"\w+\.?\n", match[0])
+        yield Span(match.start() + (above.end() if above and mentions(above[0]) else 0), match.end(), EMAIL)
+    for pattern, kind in ((_ONLINE, ONLINE), (_NATIONAL, IDENTITY)):
         yield from (Span(*match.span(), kind) for match in pattern.finditer(text))
     yield from (Span(*match.span(), ACCOUNT) for match in _IBAN.finditer(text) if _digits(match[0]) >= 8)
     yield from _births(text)
@@ -100,7 +109,13 @@ def shaped(text: str) -> Iterator[Span]:
 def _births(text: str) -> Iterator[Span]:
     for cue in _BORN.finditer(text):
         date = _PART_DATE.search(text, cue.end(), cue.end() + 90)
-        if date and not _CUT_OFF.search(text, cue.end(), date.start()):
+        if (
+            not date
+            or _CUT_OFF.search(gap := text[cue.end() : date.start()])
+            or _OPEN_END.match(text, date.end())
+        ):
+            continue
+        if not date[0].isdecimal() or not gap.strip(":; \n"):
             yield Span(*date.span(), BIRTH)
 
 

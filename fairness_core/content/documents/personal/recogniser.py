@@ -10,6 +10,7 @@ DEFAULT_MODEL = "dslim/bert-base-NER"
 # Well under a half: a word masked in error costs less than a name sent.
 _LEAST_CHANCE = 0.15
 _OVERLAP_TOKENS = 32
+_PAIR = re.compile(r"\b[A-ZÀ-Þ][^\W\dA-Z]+(?:\s[A-ZÀ-Þ][^\W\dA-Z]+)+\b")
 _SHOUTED = re.compile(r"\b[A-ZÀ-Þ]{3,}\b")
 
 
@@ -18,8 +19,11 @@ def people_in(texts: Sequence[str], name: str | None) -> list[list[tuple[int, in
     tokenizer, model = loaded(
         name or DEFAULT_MODEL, "AutoModelForTokenClassification", "name_model", "Masking personal data"
     )
-    labels = [i for i, label in model.config.id2label.items() if re.search(r"\bPER(SON)?$", label)]
-    if not labels:
+    people, bodies = (
+        [i for i, label in model.config.id2label.items() if re.search(kind, label)]
+        for kind in (r"\bPER(SON)?$", r"\bORG$")
+    )
+    if not people:
         raise InputError(
             f"The model '{name}' does not find people's names.", "Choose one that does.", "name_model"
         )
@@ -36,8 +40,23 @@ def people_in(texts: Sequence[str], name: str | None) -> list[list[tuple[int, in
     )
     found: list[list[tuple[int, int]]] = [[] for _ in texts]
     for i, logits in outputs(tokenizer, model, windows["input_ids"]):
-        pieces = zip(windows["offset_mapping"][i], logits.softmax(1)[:, labels].sum(1).tolist(), strict=True)
-        found[windows["overflow_to_sample_mapping"][i]] += [
-            (start, end) for (start, end), chance in pieces if end > start and chance > _LEAST_CHANCE
+        chances, which = logits.softmax(1), windows["overflow_to_sample_mapping"][i]
+        pieces = zip(
+            windows["offset_mapping"][i], chances[:, people].sum(1), chances[:, bodies].sum(1), strict=True
+        )
+        found[which] += [
+            (start, end)
+            for (start, end), person, body in pieces
+            if end > start
+            and (person > _LEAST_CHANCE or (body > 0.5 and _is_rare_in_a_pair(calm[which], start)))
         ]
     return found
+
+
+def _is_rare_in_a_pair(text: str, start: int) -> bool:
+    """The model takes names that it has never seen for firms. It reads a word that it has never seen in pieces."""
+    near = max(start - 40, 0)
+    is_inside_a_word = text[start - 1 : start].isalpha() and text[start].isalpha()
+    return is_inside_a_word and any(
+        m.start() < start < m.end() for m in _PAIR.finditer(text, near, start + 40)
+    )
