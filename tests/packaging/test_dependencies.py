@@ -3,7 +3,7 @@
 import ast
 import sys
 import tomllib
-from importlib.metadata import packages_distributions
+from importlib.metadata import distributions, packages_distributions
 from pathlib import Path
 
 from packaging.requirements import Requirement
@@ -27,14 +27,16 @@ def imported_packages(path):
 
 
 def test_everything_that_the_product_imports_is_declared():
-    for_users = requirements(set(PROJECT["optional-dependencies"]) - {"dev"})
+    for_users = requirements(set(PROJECT["optional-dependencies"]) - {"dev", "dev-all"})
     declared = {canonicalize_name(requirement.name) for requirement in for_users}
     provided = {
         package
-        for package, distributions in packages_distributions().items()
-        if declared & {canonicalize_name(name) for name in distributions}
+        for package, providers in packages_distributions().items()
+        if declared & {canonicalize_name(name) for name in providers}
     }
-    known = provided | sys.stdlib_module_names | {"fairness_core"}
+    # An extra that is not installed cannot say which packages it provides, so its name stands for them.
+    absent = {name.partition("-")[0] for name in declared if not any(distributions(name=name))}
+    known = provided | absent | sys.stdlib_module_names | {"fairness_core"}
     sources = [ROOT / "app.py", *ROOT.glob("pages/*.py"), *ROOT.glob("fairness_core/**/*.py")]
     undeclared = {
         name: path.name for path in sources for name in imported_packages(path) if name not in known
