@@ -87,7 +87,7 @@ def main() -> None:
         ("100 rows, ratio 1", small, 1),
         ("20 rows, ratio 1", World(rows=20), 1),
         ("500 rows in 10 groups, ratio 1", World(500, [0.1] * 10), 1),
-        ("2,000 rows at a rate of 0.02, ratio 1", World(rate=0.02), 1),
+        ("2,000 rows at a rate of 0.005, ratio 1", World(rate=0.005), 1),
         ("2,000 rows, ratio 0.85", usual, 0.85),
     ):
         show(f"{title}: years with an alert", world.years_with_an_alert(ratio, fewer), fewer)

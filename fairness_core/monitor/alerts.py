@@ -68,9 +68,9 @@ class Desk:
 def report_breaches(desk: Desk, state: State, endings: Sequence[Ending], latest: Run) -> None:
     """One alert for each attribute, however many of its groups and metrics are in breach."""
     by_attribute: dict[str, dict[str, Breach]] = {}
-    for watch, found in state.breaches.items():
+    for watched, found in state.breaches.items():
         for group, breach in found.items():
-            by_attribute.setdefault(column_key(breach.watch.attribute), {})[f"{watch}|{group}"] = breach
+            by_attribute.setdefault(column_key(breach.watch.attribute), {})[f"{watched}|{group}"] = breach
     for key, breaches in by_attribute.items():
         watch = next(iter(breaches.values())).watch
         what = "Flagged rate over its ceiling" if watch.against == "ceiling" else "Outside tolerance"

@@ -230,7 +230,7 @@ def _text(path: Path) -> str:
 
 def _parsed(text: str, path: Path) -> Config:
     try:
-        return Config(**tomllib.loads(text) | {"file": path})
+        return Config.model_validate(tomllib.loads(text) | {"file": path})
     except ValidationError as error:
         raise InputError.of(explained(error, f"In {path.name},")) from None
     except ValueError as error:

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from sqlalchemy import select, update
+from sqlalchemy import Row, select, update
 
 from fairness_core.errors import InputError
 from fairness_core.monitor.history import History, now
@@ -64,12 +64,10 @@ def _try(history: History, delivery: Delivery, letter: Letter, down: dict[str, s
             down[delivery.target] = delivery.error
 
 
-def _waiting(history: History) -> list[tuple[Delivery, Event, Alert, Entry]]:
+def _waiting(history: History) -> list[Row[Delivery, Event, Alert, Entry]]:
     query = select(Delivery, Event, Alert, Entry).select_from(Delivery).join(Event).join(Alert).join(Entry)
     with history.transaction() as session:
-        return [
-            tuple(row) for row in session.execute(query.where(Delivery.sent.is_(None)).order_by(Delivery.id))
-        ]
+        return list(session.execute(query.where(Delivery.sent.is_(None)).order_by(Delivery.id)))
 
 
 def _letter(history: History, delivery: Delivery, event: Event, alert: Alert, entry: Entry) -> Letter:

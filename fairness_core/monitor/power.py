@@ -31,13 +31,16 @@ def detectable(track: Track, strict: float, most_groups: int = 12) -> list[Reach
         return []
     typical = track.sums[-RECENT_BATCHES:].mean(axis=0)
     cases = pooled(typical, track.watch.pooling).cases
-    is_pair = track.watch.against in ("best", "reference")
-    groups = [g for g in np.argsort(-cases) if cases[g] and not (is_pair and g == track.usual_reference)]
+    groups = sorted((group for group in track.compared if cases[group]), key=lambda group: -cases[group])
     if len(groups) > most_groups:
         groups = [*groups[: most_groups - 1], groups[-1]]
     found = []
     for group in groups:
-        other = typical[track.usual_reference] if is_pair else typical.sum(axis=0) - typical[group]
+        other = (
+            typical[track.usual_reference]
+            if track.watch.is_of_pairs
+            else typical.sum(axis=0) - typical[group]
+        )
         # Batches that share rows are each judged alone.
         sizes = [1 if track.batches[-1].overlaps else horizon for horizon in HORIZONS]
         gaps = [_smallest_gap(track, size * typical[group], size * other, strict) for size in sizes]

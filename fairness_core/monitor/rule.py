@@ -138,20 +138,19 @@ class _Windows:
         alarming &= self.starts[:, None] >= np.array([fresh_from.get(key, "") for key in track.keys])
         alarming &= self._is_present(slice(None))
         found = {}
-        for group in np.flatnonzero(alarming.any(axis=0)):
+        for group in np.flatnonzero(alarming.any(axis=0)).tolist():
             window = int(alarming[:, group].argmax())
             at, other = (
                 window * len(track.keys) + group,
                 np.broadcast_to(others, alarming.shape)[window, group],
             )
-            is_pair = watch.against in ("best", "reference")
-            if is_pair and not self._is_present(other):
+            if watch.is_of_pairs and not self._is_present(other):
                 continue
             found[track.keys[group]] = Breach(
                 watch=watch,
                 group=track.names[group],
-                other=track.names[other] if is_pair else REST,
-                other_key=track.keys[other if is_pair else group],
+                other=track.names[other] if watch.is_of_pairs else REST,
+                other_key=track.keys[other if watch.is_of_pairs else group],
                 since=str(self.starts[window]),
                 above=bool(above[at]),
                 first=gaps.value[at],

@@ -30,6 +30,8 @@ Against = Literal["reference", "best", "rest", "ceiling"]
 SUMS = ("weight", "total", "squares", "below", "above", "scatter")
 WEIGHT, TOTAL = SUMS.index("weight"), SUMS.index("total")
 CONFIDENCE = 0.95
+# Beyond this level, Wilson's interval is much too narrow for a rate of few events.
+_FAR_TAIL = 0.9995
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,11 @@ class Watch:
     @property
     def tolerance(self) -> Tolerance:
         return Tolerance(self.rule, self.limit)
+
+    @property
+    def is_of_pairs(self) -> bool:
+        """Whether each group is set against one other group."""
+        return self.against in ("reference", "best")
 
     @property
     def parity(self) -> float:
@@ -119,12 +126,21 @@ def pooled(sums: np.ndarray, pooling: Pooling) -> Estimates:
 
     def interval(confidence: float) -> Bounds:
         if pooling == "rate":
-            return wilson(mean, cases, confidence)
+            return (wilson if confidence < _FAR_TAIL else _clopper_pearson)(mean, cases, confidence)
         down, up = np.maximum([below, above], 0) ** (1 if pooling == "biased" else 0.5) / weight
         return finished(mean - z_score(confidence) * down), finished(mean + z_score(confidence) * up)
 
     spread = np.sqrt(np.maximum(scatter, 0) / weight)
     return Estimates(finished(mean), np.nan_to_num(weight), cases, interval, spread)
+
+
+def _clopper_pearson(rate: np.ndarray, cases: np.ndarray, confidence: float) -> Bounds:
+    from scipy.special import betaincinv
+
+    def low(hits: np.ndarray) -> np.ndarray:
+        return np.where(hits > 1e-9, betaincinv(hits, cases - hits + 1, (1 - confidence) / 2), 0)
+
+    return low(rate * cases), 1 - low((1 - rate) * cases)
 
 
 def series_of(study: Study, references: dict[str, str], awaits_outcomes: bool) -> list[Series]:

@@ -44,6 +44,10 @@ class Track:
         largest = int(self.sums[..., WEIGHT].sum(axis=0).argmax())
         return largest if self.reference is None else self.reference
 
+    @property
+    def compared(self) -> list[int]:
+        return [g for g in range(len(self.keys)) if not self.watch.is_of_pairs or g != self.usual_reference]
+
 
 def tracks_of(history: Sequence[Evidence], most_batches: int | None = None) -> list[Track]:
     """The latest batch's watches come first, and give the spelling of each name."""
@@ -107,8 +111,11 @@ class Stretches:
             return _OwnRates(
                 self.estimates, own, own, "difference", value, low, high, limits, ~np.isnan(value)
             )
-        theirs = own + size if watch.against == "rest" else (self._places[:, :1] + others)
-        theirs = theirs if watch.against == "rest" else np.broadcast_to(theirs, self.shape).ravel()
+        theirs = (
+            np.broadcast_to(self._places[:, :1] + others, self.shape).ravel()
+            if watch.is_of_pairs
+            else own + size
+        )
         gaps = compare(self.estimates, own, theirs, watch.tolerance.form, watch.tolerance, confidence)
         return replace(gaps, estimable=gaps.estimable & (own != theirs))
 

@@ -9,6 +9,15 @@ from tests.ui.conftest import configure  # noqa: F401
 from tests.ui.test_pages import session  # noqa: F401
 
 
+def test_one_group_can_be_followed_batch_by_batch(site, session):  # noqa: F811
+    site.add().run(batch().assign(sex=["a", "b", "c", "c"] * 500))
+    session.workspace.settings = session.workspace.settings.model_copy(update={"monitor_config": site.file})
+    for group, names in ((None, ["sex a", "sex b"]), ("b", ["sex b"])):
+        session.go("monitor").set("One group", group)
+        (chart,) = session.app.get("plotly_chart")
+        assert [name for name in ("sex a", "sex b") if name in chart.proto.spec] == names
+
+
 def test_an_uploaded_model_outlives_the_visit_and_a_date_column_is_back_filled(site, session):  # noqa: F811
     rows = batch(rows=600).assign(decided_on=["2026-03-02", "2026-03-09"] * 300)
     model = LogisticRegression().fit(rows[["income"]], rows["income"] > 48)

@@ -5,13 +5,14 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import binom
 
 from benchmarks.monitoring import IMPACT_RATIO, World
 from fairness_core import audit
 from fairness_core.api import prepare
 from fairness_core.engine.auditor import Auditor
 from fairness_core.monitor.rule import State, advance
-from fairness_core.monitor.series import Series, pooled, rate_sums, series_of
+from fairness_core.monitor.series import Series, Watch, pooled, rate_sums, series_of
 from fairness_core.monitor.track import Evidence, tracks_of
 from tests.monitor.kit import OPTIONS, batch
 
@@ -54,6 +55,20 @@ def test_the_stated_drop_is_caught_nine_times_in_ten_and_a_smaller_one_is_not(ro
     ratio = world.stated()[horizon]
     assert 0.86 <= world.caught(ratio, batches, runs=150, most_before=0) <= 0.99
     assert world.caught(ratio + 0.06, batches, runs=60, most_before=0) < 0.8
+
+
+def test_a_rare_rate_at_its_ceiling_alerts_no_more_often_than_the_binomial_allows():
+    watch = Watch("All items", "flagged_rate", "Flagged rate", "ceiling", "difference", 0.005)
+
+    def alerts(flagged):
+        advance(
+            state := State(),
+            [Evidence("0", "", [Series(watch, ["all"], rate_sums(np.array([flagged]), 200))])],
+        )
+        return bool(state.breaches)
+
+    fewest = next(flagged for flagged in range(200) if alerts(flagged))
+    assert binom.sf(fewest - 1, 200, 0.005) <= 0.05 / (52 * 7) / 2 < binom.sf(fewest - 2, 200, 0.005)
 
 
 def test_small_batches_wait_and_then_add_up():

@@ -35,7 +35,7 @@ def arrivals(
             return [a for a in file_arrivals(files, known) if not monitor.since or a.dated >= monitor.since]
         if not monitor.date_column and place.stat().st_size > MOST_SNAPSHOT_BYTES:
             whole = Source.of(place)
-            return [Arrival(*new_snapshot(place.name, monitor.time_zone, whole.sha256), whole)]
+            return [new_snapshot(place.name, monitor.time_zone, whole.sha256, whole)]
         name, table = place.name, _stacked(files, read)
     else:
         name, table = monitor.source, LoadedTable(queried(source, config))

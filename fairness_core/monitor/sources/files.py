@@ -14,9 +14,12 @@ from fairness_core.monitor.history.tables import Batch
 from fairness_core.monitor.sources.arrival import Arrival
 from fairness_core.report.printable import one_line
 
-_DAY = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)(?:\d{4}|\d{6})?(?!\d)")
-_WEEK = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]?[wW](\d\d?)(?!\d)")
-_MONTH = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)(?!\d)")
+# What may follow a year in a file's name: a day with or without a time, a week, or a month.
+_DATES = {
+    r"(\d\d)[-_./]?(\d\d)(?:\d{4}|\d{6})?": "{}-{:02}-{:02}",
+    r"[wW](\d\d?)": "{}-W{:02}-1",
+    r"(\d\d)": "{}-{:02}-01",
+}
 # Hidden files, Office's locks, and the markers and drafts of Spark and Hadoop.
 _NOT_DATA = (".", "~$", "_")
 
@@ -79,13 +82,8 @@ def file_arrivals(files: Mapping[str, Path], known: Mapping[str, Batch]) -> list
 
 def date_in(name: str) -> date | None:
     """2026-03-02, 20260302, 2026-W10 or 2026-03."""
-    readings = (
-        (_DAY, date),
-        (_WEEK, lambda *week: date.fromisocalendar(*week, 1)),
-        (_MONTH, lambda *month: date(*month, 1)),
-    )
-    for pattern, read in readings:
-        if match := pattern.search(name.replace("/", "-")):
+    for pattern, layout in _DATES.items():
+        if match := re.search(rf"(?<!\d)((?:19|20)\d\d)[-_./]?{pattern}(?!\d)", name):
             with suppress(ValueError):
-                return read(*map(int, match.groups()))  # type: ignore[operator,no-any-return]
+                return date.fromisoformat(layout.format(*map(int, match.groups())))
     return None

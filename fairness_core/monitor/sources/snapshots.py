@@ -1,6 +1,7 @@
 """One file or query with no date column. What it holds now is a new batch, or an earlier one brought up to date."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -9,6 +10,7 @@ import pandas as pd
 
 from fairness_core.data.reading import LoadedTable
 from fairness_core.data.reading.names import column_key
+from fairness_core.engine.inputs import Rows
 from fairness_core.monitor.history.tables import Batch
 from fairness_core.monitor.sources.arrival import Arrival, digest, row_hashes
 
@@ -29,7 +31,7 @@ def snapshot_arrival(
         "digest": digest(hashes),
         "sketch": _sketch(hashes).tolist(),
     }
-    earlier = [batch for batch in reversed(known.values()) if "sketch" in batch.facts]
+    earlier = [batch for batch in reversed(list(known.values())) if "sketch" in batch.facts]
     for age, batch in enumerate(earlier):
         is_candidate = not age or batch.facts["rows"] == len(frame)
         found = _hashed_as(batch, frame) if is_candidate else None
@@ -37,18 +39,13 @@ def snapshot_arrival(
             facts["overlaps"] = batch.facts["overlaps"]
             return Arrival(batch.key, batch.label, batch.dated, fingerprint, frame, facts, notices)
     facts["overlaps"] = bool(earlier) and _shares_rows(earlier[0], frame)
-    return Arrival(*new_snapshot(name, zone, fingerprint), frame, facts, notices)
+    return replace(new_snapshot(name, zone, fingerprint, frame), facts=facts, notices=notices)
 
 
-def new_snapshot(name: str, zone: str, fingerprint: str) -> tuple:
-    """The key, label, date and fingerprint of an Arrival that was first seen now."""
+def new_snapshot(name: str, zone: str, fingerprint: str, rows: Rows) -> Arrival:
     moment = datetime.now(ZoneInfo(zone))
-    return (
-        f"snapshot {fingerprint}",
-        f"{name} at {moment.day} {moment:%b %Y, %H:%M}",
-        moment.date(),
-        fingerprint,
-    )
+    label = f"{name} at {moment.day} {moment:%b %Y, %H:%M}"
+    return Arrival(f"snapshot {fingerprint}", label, moment.date(), fingerprint, rows)
 
 
 def _hashed_as(batch: Batch, frame: pd.DataFrame) -> np.ndarray | None:

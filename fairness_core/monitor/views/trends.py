@@ -20,11 +20,14 @@ from fairness_core.blocks import (
     Table,
     Text,
 )
+from fairness_core.data.values import group_key
 from fairness_core.errors import listed
+from fairness_core.metrics.compare import MIN_CASES
+from fairness_core.metrics.intervals import Bounds
 from fairness_core.metrics.references import REST
 from fairness_core.monitor.power import HORIZONS, POWER, Reach, detectable
 from fairness_core.monitor.rule import FALSE_ALARMS_A_YEAR, WINDOWS
-from fairness_core.monitor.series import Watch
+from fairness_core.monitor.series import Watch, pooled
 from fairness_core.monitor.sources.files import date_in
 from fairness_core.monitor.track import Stretches, Track
 from fairness_core.monitor.views.standing import Standing
@@ -33,6 +36,7 @@ from fairness_core.report.phrases import group_name
 from fairness_core.report.printable import wrapped
 
 MOST_LINES = 4
+MOST_DOTS = 56
 MOST_BATCHES = 120
 _TICKS = 5
 
@@ -62,61 +66,77 @@ def attributes(standing: Standing) -> list[str]:
     return list(dict.fromkeys([*in_breach, *(track.watch.attribute for track in standing.tracks)]))
 
 
-def trend_section(standing: Standing, attribute: str) -> Section:
+def group_choices(standing: Standing, attribute: str) -> list[str]:
+    own = [track for track in standing.tracks if track.watch.attribute == attribute]
+    return list({track.keys[g]: track.names[g] for track in own for g in track.compared}.values())
+
+
+def trend_section(standing: Standing, attribute: str, only: str | None = None) -> Section:
     blocks: list[Block] = []
     breaches, drawn = standing.state.breaches, set()
     own = [track for track in standing.tracks if track.watch.attribute == attribute and track.keys]
     for track in sorted(own, key=lambda track: track.watch.key not in breaches):
         watch = track.watch
         # Against a named reference and against the best-off, the picture is the same.
-        if (
-            picture := (watch.metric, watch.label, watch.rule, watch.limit, watch.against == "rest")
-        ) in drawn:
-            continue
-        drawn.add(picture)
-        blocks += [
-            trend_chart(track, list(breaches.get(watch.key, ()))),
-            *reach_blocks(track, standing.strict),
-        ]
+        picture = (watch.metric, watch.label, watch.rule, watch.limit, watch.against == "rest")
+        if picture not in drawn and (not only or group_key(only) in track.keys):
+            drawn.add(picture)
+            blocks.append(trend_chart(track, list(breaches.get(watch.key, ())), only))
+            blocks += reach_blocks(track, standing.strict)
     return Section(f"trend {attribute}", f"Trends: {attribute}", blocks)
 
 
-def trend_chart(track: Track, in_breach: Sequence[str]) -> Chart:
-    watch, batches = track.watch, track.batches[-MOST_BATCHES:]
-    stretches = Stretches(watch, track.sums[-MOST_BATCHES:])
+def trend_chart(track: Track, in_breach: Sequence[str], only: str | None = None) -> Chart:
+    """The groups that matter most; or `only` one, batch by batch."""
+    watch, batches, sums = track.watch, track.batches[-MOST_BATCHES:], track.sums[-MOST_BATCHES:]
+    groups, of = ([track.keys.index(group_key(only))], 1) if only else _groups_to_draw(track, in_breach)
+    size = (
+        1 if only or any(batch.overlaps for batch in batches) else _batches_in_a_dot(sums[:, groups], watch)
+    )
+    ends = np.arange(len(batches) - 1, size - 2, -size)[::-1]
+    stretches = Stretches(watch, np.array([sums[end + 1 - size : end + 1].sum(axis=0) for end in ends]))
     gaps = stretches.gaps(track.usual_reference)
     value, low, high = (
         np.where(gaps.estimable, part, np.nan).reshape(stretches.shape)
         for part in (gaps.value, gaps.low, gaps.high)
     )
-    groups, of = _groups_to_draw(track, in_breach)
-    x = np.arange(len(batches), dtype=float)
-    layers: list[Layer] = []
-    floor, ceiling = (
-        float(np.nanmedian(limit)) if np.isfinite(limit).any() else np.nan for limit in gaps.limits
-    )
-    if watch.against != "ceiling":
-        layers += [Band("y", floor, ceiling, "Tolerance"), Band("y", watch.parity, watch.parity)]
-    elif ceiling < 1:
-        layers.append(Band("y", floor, ceiling, "Under the ceiling"))
+    layers = _bands(watch, gaps.limits)
     for place, group in enumerate(groups):
         # Set a little apart, so that one group's interval does not hide another's.
-        at, interval = x + 0.12 * (place - (len(groups) - 1) / 2), (low[:, group], high[:, group])
-        layers.append(Line(at, value[:, group], colour=group))
-        layers.append(
-            Points(at, value[:, group], track.names[group], group, y_interval=interval, small=len(x) > 40)
-        )
-    caption = "Each dot is one batch on its own, with its 95% interval."
-    caption += f" These are the {len(groups)} furthest out of {of:,} groups." if of > len(groups) else ""
-    shown = value[:, groups]
-    is_log = watch.rule == "ratio" and not (shown <= 0).any() and not (low[:, groups] <= 0).any()
-    title = _title(watch)
-    against = "" if watch.against == "ceiling" else f": each group against {_reference(track)}"
-    label = title if watch.against == "ceiling" else watch.tolerance.form.capitalize()
-    across = Axis(
-        "Batch", ticks=_ticks([batch.label for batch in batches]), limits=(-0.4, len(batches) - 0.6)
+        at, interval = ends + 0.12 * size * (place - (len(groups) - 1) / 2), (low[:, group], high[:, group])
+        name = group_name(watch.attribute, track.names[group])
+        layers += [
+            Line(at, value[:, group], colour=group),
+            Points(at, value[:, group], name, group, y_interval=interval),
+        ]
+    caption = f"Each dot is {f'{size} batches together' if size > 1 else 'one batch'}, with its 95% interval."
+    caption += (
+        f" These are the {len(groups)} most surely far out, of {of:,} groups." if of > len(groups) else ""
     )
-    return Chart(title + against, across, Axis(label, style_of(watch), log=is_log), layers, caption)
+    is_log = watch.rule == "ratio" and not (low[:, groups] <= 0).any() and not np.isinf(high[:, groups]).any()
+    is_own = watch.against == "ceiling"
+    title = _title(watch) if is_own else f"{_title(watch)}: against {_reference(track)}"
+    limits = (ends[0] - 0.4 * size, ends[-1] + 0.4 * size)
+    across = Axis("Batch", ticks=_ticks(ends, [batches[end].label for end in ends]), limits=limits)
+    up = Axis(_title(watch) if is_own else watch.tolerance.form.capitalize(), style_of(watch), log=is_log)
+    return Chart(title, across, up, layers, caption)
+
+
+def _batches_in_a_dot(sums: np.ndarray, watch: Watch) -> int:
+    """Enough for a readable number of dots, and for the smallest group's to say something."""
+    count, groups = sums.shape[:2]
+    fewest = pooled(sums.mean(axis=0), watch.pooling).cases.min(initial=MIN_CASES)
+    return max(
+        min(math.ceil(max(count * groups / MOST_DOTS, MIN_CASES / max(fewest, 1))), count // _TICKS), 1
+    )
+
+
+def _bands(watch: Watch, limits: Bounds) -> list[Layer]:
+    """A tolerance that follows the data's spread is drawn at its usual width."""
+    floor, ceiling = (float(np.nanmedian(limit)) if np.isfinite(limit).any() else np.nan for limit in limits)
+    if watch.against != "ceiling":
+        return [Band("y", floor, ceiling, "Tolerance"), Band("y", watch.parity, watch.parity)]
+    return [Band("y", floor, ceiling, "Under the ceiling")] if ceiling < 1 else []
 
 
 def reach_blocks(track: Track, strict: float) -> list[Block]:
@@ -172,11 +192,10 @@ def _groups_to_draw(track: Track, in_breach: Sequence[str]) -> tuple[list[int], 
     recent = Stretches(track.watch, track.sums[-WINDOWS[3] :].sum(axis=0, keepdims=True))
     gaps = recent.gaps(track.usual_reference)
     sureness = np.nan_to_num(gaps.excess(np.clip(track.watch.parity, gaps.low, gaps.high)))
-    is_pair = track.watch.against in ("best", "reference")
-    compared = [group for group in range(len(track.keys)) if not is_pair or group != track.usual_reference]
-    ranked = sorted(
-        compared, key=lambda g: (track.keys[g] not in in_breach, -sureness[g], -recent.estimates.cases[g])
-    )
+    compared, cases = track.compared, recent.estimates.cases
+    # A tiny group's intervals would dwarf the rest.
+    telling = [g for g in compared if cases[g] >= MIN_CASES or track.keys[g] in in_breach] or compared
+    ranked = sorted(telling, key=lambda g: (track.keys[g] not in in_breach, -sureness[g], -cases[g]))
     return sorted(ranked[:MOST_LINES]), len(compared)
 
 
@@ -188,12 +207,12 @@ def _reference(track: Track) -> str:
     )
 
 
-def _ticks(labels: list[str]) -> list[tuple[float, str]]:
+def _ticks(places: np.ndarray, labels: list[str]) -> list[tuple[float, str]]:
     """Evenly spaced back from the latest batch. A file whose name holds a date goes by that."""
 
     def short(label: str) -> str:
         day = date_in(label)
         return f"{day.day} {day:%b %Y}" if day else label.removeprefix("Week of ").rpartition(" at ")[2]
 
-    places = range(len(labels) - 1, -1, -math.ceil(len(labels) / _TICKS))
-    return [(float(place), wrapped(short(labels[place]), 18, 1)) for place in reversed(places)]
+    shown = range(len(labels) - 1, -1, -math.ceil(len(labels) / _TICKS))
+    return [(float(places[index]), wrapped(short(labels[index]), 18, 1)) for index in reversed(shown)]

@@ -23,11 +23,12 @@ def wait(page: Page) -> str | None:
     """What the errand under way returns, if there is one and it succeeds."""
     if (errand := st.session_state.get(_KEY)) is None:
         return None
-    if page.workspace.jobs.start(*errand[:2]).cancelled:
+    key, work, doing = errand
+    if page.workspace.jobs.start(key, work).cancelled:
         del st.session_state[_KEY]
         return "Cancelled. The batches that were read are kept."
     try:
-        said = page.compute(*errand, keep=False)
+        said = page.compute(key, work, doing, keep=False)
     except InputError as error:
         said = None
         draw_error(error)

@@ -12,7 +12,7 @@ from fairness_core.monitor.history.tables import Alert
 from fairness_core.monitor.views import standing as views
 from fairness_core.monitor.views.reports import MOST_RUNS, PARTS, RunReport
 from fairness_core.monitor.views.standing import Standing
-from fairness_core.monitor.views.trends import METHOD, attributes, trend_section
+from fairness_core.monitor.views.trends import METHOD, attributes, group_choices, trend_section
 from fairness_core.ui import visitor
 from fairness_core.ui.downloads import REPORTS
 from fairness_core.ui.draw import draw, draw_error, plain
@@ -28,8 +28,14 @@ def trends(page: Page, _: History, standing: Standing) -> None:
         st.info("There is nothing to draw until a batch has been read.")
         return
     page.remember_among(key := f"trend of {standing.monitor.name}", names)
-    attribute = st.radio("Attribute", names, format_func=plain, key=key, horizontal=True)
-    draw([*trend_section(standing, attribute).blocks, METHOD])
+    left, right = st.columns([2, 1])
+    attribute, only = left.radio("Attribute", names, format_func=plain, key=key, horizontal=True), None
+    if len(groups := group_choices(standing, attribute)) > 1:
+        page.remember_among(key := f"{key} {attribute}", [None, *groups])
+        only = right.selectbox(
+            "One group, batch by batch", groups, index=None, key=key, placeholder="Choose a group"
+        )
+    draw([*trend_section(standing, attribute, only).blocks, METHOD])
 
 
 def alerts(_: Page, history: History, standing: Standing) -> None:
