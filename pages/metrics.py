@@ -8,6 +8,7 @@ from fairness_core.report.skipped import why_not
 from fairness_core.spec.options.statistics import StatisticsOptions
 from fairness_core.ui.controls import Controls
 from fairness_core.ui.draw import draw, plain
+from fairness_core.ui.forms.columns import lacks_threshold
 from fairness_core.ui.links import link_to
 from fairness_core.ui.page import draw_sections, open_page
 
@@ -22,6 +23,11 @@ FURTHER = {
 page = open_page("Metrics")
 metrics = page.result()
 verdict, *others = sections(metrics, "metrics")
+if not page.saved and metrics.spec.threshold == 0.5 and lacks_threshold(Controls(page.workspace)):
+    st.warning(
+        "You gave no threshold, so 0.5 is assumed. The verdict may differ at the one that you really use."
+    )
+    link_to("data", "Set the threshold on the Data page")
 draw(verdict)
 
 # The first tab is the one that opens, so it is the attribute that decides the verdict.

@@ -7,7 +7,7 @@ import streamlit as st
 from fairness_core.analysis.mitigate.methods import METHODS
 from fairness_core.blocks import Text
 from fairness_core.report.sections.mitigate import closing, options_table
-from fairness_core.report.sections.mitigate.advice import advice
+from fairness_core.report.sections.mitigate.advice import conclusion, effect
 from fairness_core.report.sections.mitigate.frontier import frontier
 from fairness_core.report.sections.mitigate.option import option_blocks
 from fairness_core.report.sections.mitigate.record import record
@@ -20,7 +20,7 @@ from fairness_core.ui.page import open_page
 
 # A value that the spec refuses would stop this page before it drew the control that mends it.
 SETTINGS: dict[str, dict[str, Any]] = {
-    "max_loss": {"min_value": 0.0},
+    "max_loss": {"min_value": 0.0, "max_value": 1.0},
     "margin": {"min_value": 0.0, "max_value": 10.0, "step": 0.5},
     "strength": {"min_value": 0.01, "max_value": 1.0, "placeholder": "Search for it"},
     "reweigh_by": {},
@@ -28,13 +28,13 @@ SETTINGS: dict[str, dict[str, Any]] = {
 
 page = open_page("Mitigation")
 study = page.auditor.study(page.spec) if page.result() and page.auditor else None
-body, settings, ending = st.container(), st.container(), st.container()
+settings, body = st.container(), st.container()
 
 if study and not study.dataset.outcomes_only:
     controls = Controls(page.workspace)
     with (
         settings,
-        controls.fold("Business terms and settings", "payoff", "performance", "max_loss", "margin"),
+        controls.fold("Business terms and settings", "payoff", "performance", "drop", *SETTINGS),
     ):
         performance_controls(page, controls, page.result())
         for (name, limits), column in zip(SETTINGS.items(), st.columns(4), strict=True):
@@ -81,7 +81,8 @@ with body:
                 hint = "Adds the methods that refit many times, and more settings of the others. It can take minutes."
                 st.button("Run every method", on_click=lambda: page.change(mitigations=["all"]), help=hint)
         search = Search(result, attribute)
-        draw([Text(advice(search), "finding"), *search.doubts, frontier(search), options_table(search)])
+        draw([Text(conclusion(search), "finding"), *([Text(effect(search))] if search.leading else [])])
+        draw([*search.doubts, frontier(search), options_table(search)])
         if search.methods:
             st.subheader("One option in full", anchor=False)
             order = sorted(search.methods, key=lambda method: method != search.leading)
@@ -90,5 +91,4 @@ with body:
             )
             draw(option_blocks(search, method))
             take_away(page, result, attribute, method)
-        with ending:
-            draw([record(search), *closing(result)])
+        draw([record(search), *closing(result)])

@@ -14,36 +14,32 @@ from fairness_core.ui.mitigating.thresholds import threshold_controls
 from fairness_core.ui.page import open_page
 
 page = open_page("Trade-offs")
-body = st.container()
 if page.auditor:
     controls = Controls(page.workspace)
     with controls.fold("What to optimise", "performance", "payoff"):
         performance_controls(page, controls, page.result())
         controls.number("neutral_tolerance", step=0.001, min_value=0.0, width=220)
 
-with body:
-    result = page.result("tradeoff")
-    if "tradeoff" not in result.analyses:
-        say_why_not(result, "tradeoff")
-    else:
-        views = {
-            f"{own['attribute']}: {own['group']}": TradeOff(result, own)
-            for own in result.details["tradeoff"]["comparisons"]
-            if page.auditor or "surface" in own
-        }
-        titles = {key: f"{key} against {view.comparison['reference']}" for key, view in views.items()}
-        view = views[chosen(page, "trade-off", "Comparison", titles)]
-        draw(view.finding())
-        picture, surface, trial = st.container(), view.comparison.get("surface"), None
-        if page.auditor:
-            pair = pair_of(
-                page.auditor.study(page.spec), view.comparison["attribute"], view.comparison["group"]
-            )
-            surface = surface or shown_surface(pair)
-            st.subheader("Try other thresholds", anchor=False)
-            trial = what_if(pair, *threshold_controls(page, view, surface["thresholds"]))
-            draw(trial_blocks(view, trial))
-        assert surface is not None
-        with picture:
-            draw(contour(view, surface, trial))
-        draw([*view.tables(), *closing(result)])
+result = page.result("tradeoff")
+if "tradeoff" not in result.analyses:
+    say_why_not(result, "tradeoff")
+else:
+    views = {
+        f"{own['attribute']}: {own['group']}": TradeOff(result, own)
+        for own in result.details["tradeoff"]["comparisons"]
+        if page.auditor or "surface" in own
+    }
+    titles = {key: f"{key} against {view.comparison['reference']}" for key, view in views.items()}
+    view = views[chosen(page, "trade-off", "Comparison", titles)]
+    draw(view.finding())
+    picture, surface, trial = st.container(), view.comparison.get("surface"), None
+    if page.auditor:
+        pair = pair_of(page.auditor.study(page.spec), view.comparison["attribute"], view.comparison["group"])
+        surface = surface or shown_surface(pair)
+        st.subheader("Try other thresholds", anchor=False)
+        trial = what_if(pair, *threshold_controls(page, view, surface["thresholds"]))
+        draw(trial_blocks(view, trial))
+    assert surface is not None
+    with picture:
+        draw(contour(view, surface, trial))
+    draw([*view.tables(), *closing(result)])

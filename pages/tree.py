@@ -33,7 +33,7 @@ else:
         if problems:
             rows.explain(problems, controls)
             if any(problem.option not in controls.folds for problem in problems.problems):
-                link_to("data", "Mend this on the Data page")
+                link_to("data", "Fix this on the Data page")
             st.stop()
         for section in sections(page.result(), "tree"):
             # The report repeats the answers, which here are alongside.

@@ -42,6 +42,6 @@ def run(arguments: argparse.Namespace) -> int:
     for item in found:
         if item.essential and not item.works:
             raise InputError(
-                f"The model cannot be audited as it is. {item.detail}", "Mend that, and check again."
+                f"The model cannot be audited as it is. {item.detail}", "Fix that, and check again."
             )
     return 0

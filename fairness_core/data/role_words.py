@@ -25,9 +25,10 @@ PREDICTED = _set(
 DECISIONS = _set("decision decisions recommendation verdict disposition action")
 GOOD_DECISIONS = _set(
     "approved approve approval accepted accept granted hired hire selected shortlisted offered offer "
-    "admitted promoted funded originated interviewed callback passed pass eligible"
+    "admitted promoted funded originated interviewed callback passed pass eligible advanced progressed"
 )
 BAD_DECISIONS = _set("declined decline denied deny denial rejected reject refused flagged failed fail")
+UNDECIDED = _set("withdrew withdrawn pending incomplete cancelled canceled duplicate")
 REFERRALS = _set("refer referred referral review manual")
 SCORES = _set("score scores probability probabilities proba prob propensity likelihood pd p")
 BUREAU = _set("fico bureau credit vantage cibil test interview")  # Usually a model's inputs.
@@ -53,9 +54,20 @@ PROTECTED_VALUES = [
     _set("men women"),
     _set("white black"),
 ]
+INITIALS = {"f": "female", "m": "male"}
+_UNSTATED = re.compile(
+    r"(prefer|declined?|chose|choose|rather|refused?|do not wish|did not)( not)?( to)? "
+    r"(say|answer|state|disclose|(self.)?identify)|unknown|undisclosed|not (stated|disclosed|provided|given)"
+)
 THINGS = _set(
     "account vehicle car property building loan file policy credit line company business transaction"
 )
+
+CREDIT = _set(
+    "loan credit borrower bureau fico dti ltv repaid default defaulted delinquent delinquency dpd chargeoff"
+)
+HIRING = _set("candidate hired hire shortlisted interviewed requisition")
+OTHER_USES = _set("fraud fraudulent churn churned attrition claim claimed response responded")
 
 YES = _set("1 true yes y t")
 NO = _set("0 false no n f")
@@ -66,6 +78,11 @@ def words_of(name: object) -> frozenset[str]:
     """`LoanStatus`, `loan_status` and `Loan status` have the same words. `dpd90` also has `dpd`."""
     text = fold(re.sub("(?<=[a-z])(?=[A-Z])", " ", str(name)))
     return frozenset(re.findall(r"[^\W_]+", text)) | frozenset(re.findall(r"[^\W\d_]{3,}", text))
+
+
+def is_unstated(folded: str) -> bool:
+    """Whether a group's name only says that the group is not known."""
+    return bool(_UNSTATED.fullmatch(folded))
 
 
 def leaning(words: frozenset[str]) -> int:

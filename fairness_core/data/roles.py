@@ -14,6 +14,7 @@ import pandas as pd
 from fairness_core.data import role_words as known
 from fairness_core.data.reading.names import fold
 from fairness_core.data.role_words import leaning, words_of
+from fairness_core.data.values import MISSING
 from fairness_core.spec.options.base import as_text
 
 AGE_CUTS = (25, 40, 62)
@@ -41,9 +42,10 @@ class Candidate:
 
     @cached_property
     def values(self) -> dict[str, str]:
-        """Folded values with a spelling of each, if there are few. All rows count: a class may be rare."""
-        if self.distinct > FEW or len(values := self._column.dropna().unique()) > 2 * FEW:
+        """Folded values, if few, with the commonest spelling of each. All rows count: a class may be rare."""
+        if self.distinct > FEW or len(counts := self._column.value_counts(ascending=True)) > 2 * FEW:
             return {}
+        values = counts.index[counts > 0]
         return {fold(text): text for text in (str(as_text(value)).strip() for value in values)}
 
     @property
@@ -58,7 +60,7 @@ class Candidate:
         return [value for value in self.values if leaning(words_of(value)) == direction]
 
     def spelt(self, values: list[str]) -> list[str]:
-        return [self.values[value] for value in values]
+        return sorted(self.values[value] for value in values)
 
     def holds(self, values: list[str]) -> pd.Series:
         """1 or 0 for each sampled row, and NaN for a blank."""
@@ -77,6 +79,8 @@ def propose_options(frame: pd.DataFrame) -> dict[str, Any]:
         rows = np.random.default_rng(0).choice(len(frame), _SAMPLE_ROWS, replace=False)
     free = [Candidate(str(name), column, rows) for name, column in frame.items()]
 
+    words = frozenset().union(*(column.words for column in free))
+
     def take(merit: Callable[[Candidate], float]) -> Candidate | None:
         best = max(free, key=merit, default=None)
         if best is None or merit(best) <= 0:
@@ -92,10 +96,13 @@ def propose_options(frame: pd.DataFrame) -> dict[str, Any]:
             target = take(_as_amount)
         roles |= {"target": target, "decision": decision, "score": score}
         options = _coding(target, decision, score)
+        if "positive" in options:
+            options["preset"] = _use_case(words, [column for column in (target, decision) if column])
     protected = _protected(free)
     options |= {role: column.name for role, column in roles.items() if column}
     options["protected"] = [column.name for column in protected]
     options["bins"] = {c.name: propose_cuts(c.name, c.sample) for c in protected if c.is_amount}
+    options["merge"] = {c.name: merges for c in protected if (merges := _same_groups(c))}
     return {name: value for name, value in options.items() if value}
 
 
@@ -226,6 +233,11 @@ def _coding(target: Candidate | None, decision: Candidate | None, score: Candida
     if decision:
         referred = [value for value in decision.values if words_of(value) & known.REFERRALS]
         options["refer"] = decision.spelt(referred) if len(decision.values) > 2 else None
+        undecided = [value for value in decision.values if words_of(value) & known.UNDECIDED]
+        if undecided and not target:
+            # Someone who withdrew, or is still waiting, was not turned down.
+            left = {*positive, *referred, *undecided}
+            options["negative"] = decision.spelt([value for value in decision.values if value not in left])
         if target and (chosen := _predicting(decision, referred, target, positive)):
             said = decision.holds(chosen)
             if set(chosen) != set(positive) and not {*chosen, *positive} <= known.YES:
@@ -233,6 +245,28 @@ def _coding(target: Candidate | None, decision: Candidate | None, score: Candida
     if score and _association(said, score.sample.rank()) < 0:
         options["score_direction"] = "lower"
     return options
+
+
+def _use_case(headings: frozenset[str], results: list[Candidate]) -> str | None:
+    """The outcome and decision speak first: a table of loans may hold a fraud model's results."""
+    own = frozenset().union(*(words_of(text) for column in results for text in (column.name, *column.values)))
+    if own & known.OTHER_USES:
+        return None
+    for words in (own, headings):
+        if bool(words & known.CREDIT) != bool(words & known.HIRING):
+            return "credit" if words & known.CREDIT else "hiring"
+    return None
+
+
+def _same_groups(column: Candidate) -> dict[str, list[str]]:
+    """Merges of "F" into "Female", and of "Prefer not to say" into the blanks."""
+    merges = {
+        column.values[word]: column.spelt([initial])
+        for initial, word in known.INITIALS.items()
+        if {initial, word} <= column.values.keys()
+    }
+    unstated = [value for value in column.values if known.is_unstated(value)]
+    return merges | ({MISSING: column.spelt(unstated)} if unstated else {})
 
 
 def _positive_values(column: Candidate) -> list[str]:

@@ -9,6 +9,7 @@ import pandas as pd
 from fairness_core.data.reading.names import fold
 from fairness_core.spec.options.base import as_text
 
+MISSING = "(missing)"
 _WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9]\d*))[.,]0{1,2}")
 _TRUTHS = dict.fromkeys(("true", "yes", "y"), "1") | dict.fromkeys(("false", "no", "n"), "0")
 

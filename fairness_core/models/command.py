@@ -109,7 +109,7 @@ class CommandModel(ExternalModel):
                 log.seek(max(log.seek(0, os.SEEK_END) - 2000, 0))
                 lines = log.read().decode(errors="replace").strip().splitlines()
                 said = f": {lines[-1][:300].rstrip('.')}" if lines else ""
-                raise InputError(f"{self.name} failed ({ending(status)}){said}.", "Mend the command.", option)
+                raise InputError(f"{self.name} failed ({ending(status)}){said}.", "Fix the command.", option)
 
     def close(self) -> None:
         if self._trained:

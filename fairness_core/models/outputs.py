@@ -75,9 +75,7 @@ def labels_at(classes: Sequence[Any], places: np.ndarray) -> np.ndarray:
 
 def likeliest(probabilities: np.ndarray, classes: Sequence[Any], name: str) -> np.ndarray:
     if np.isnan(probabilities).any():
-        raise InputError(
-            f"{name} gave no probability for some rows.", "Remove those rows, or mend the model."
-        )
+        raise InputError(f"{name} gave no probability for some rows.", "Remove those rows, or fix the model.")
     return labels_at(classes, probabilities.argmax(axis=1))
 
 

@@ -27,7 +27,7 @@ _ADVICE = {
     (
         "not_estimable",
         False,
-    ): "Do not rely on this audit either way. Mend what the finding names, and repeat it.",
+    ): "Do not rely on this audit either way. Fix what the finding names, and repeat it.",
 }
 _FOR_TRAINING_DATA = (
     "Find out why the outcomes differ before training on this data: a model is likely to learn the gap."

@@ -36,6 +36,7 @@ _DEPENDENTS = {
     "form": ("min_ratio", "max_difference"),
 }
 _ABOUT_COLUMNS = {
+    "preset",
     *_DEPENDENTS["task"],
     *ColumnOptions.model_fields,
     *GroupOptions.model_fields,
@@ -66,7 +67,7 @@ def proposed(spec: AuditSpec, options: Options, frame: pd.DataFrame) -> Options:
     roles = named_columns(spec, SYSTEM_OPTIONS)
     proposal = propose_options(frame)
     if roles and all(fold(name) in present for name in roles):
-        groups = {name: proposal[name] for name in ("protected", "bins") if name in proposal}
+        groups = {name: proposal[name] for name in ("protected", "bins", "merge") if name in proposal}
         return options if spec.protected or spec.membership or spec.intersect else options | groups
     return {name: value for name, value in options.items() if name not in _ABOUT_COLUMNS} | proposal
 

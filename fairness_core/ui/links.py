@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-PAGES = {
+AUDIT_PAGES = {
     "data": ("Data", "table"),
     "tree": ("Fairness Tree", "account_tree"),
     "metrics": ("Metrics", "balance"),
@@ -12,9 +12,12 @@ PAGES = {
     "checks": ("Checks", "checklist"),
     "model_card": ("Model card", "badge"),
     "report": ("Report", "description"),
+}
+OTHER_PAGES = {
     "monitor": ("Monitor", "monitor_heart"),
     "content": ("Content review", "rate_review"),
 }
+PAGES = AUDIT_PAGES | OTHER_PAGES
 
 
 def link_to(name: str, label: str) -> None:

@@ -1,5 +1,6 @@
 """The frame around every page."""
 
+from itertools import pairwise
 from pathlib import Path
 
 import streamlit as st
@@ -10,7 +11,7 @@ from fairness_core.spec.options.judging import JudgingOptions
 from fairness_core.spec.options.statistics import StatisticsOptions
 from fairness_core.ui import visitor
 from fairness_core.ui.draw import draw_error, plain
-from fairness_core.ui.links import PAGES, link_to
+from fairness_core.ui.links import AUDIT_PAGES, OTHER_PAGES, PAGES, link_to
 from fairness_core.ui.workspace import Workspace
 
 # The page on which each option is set, where that is not the Data page.
@@ -26,27 +27,28 @@ def show(folder: Path) -> None:
     pages = {
         name: st.Page(folder / f"{name}.py", title=title, icon=f":material/{icon}:")
         for name, (title, icon) in PAGES.items()
-        if (folder / f"{name}.py").exists()
     }
-    current = st.navigation(list(pages.values()))
+    groups = {"": AUDIT_PAGES, "Beyond one audit": OTHER_PAGES}
+    current = st.navigation(
+        {title: [pages[name] for name in names] for title, names in groups.items()}, expanded=True
+    )
     st.set_page_config(page_title=f"{current.title} · Fairness Workbench")
     st.html(Path(__file__).with_name("style.css"))
     workspace = visitor.workspace()
     with st.sidebar:
         _describe(workspace)
-    names = list(pages)
-    place = [page.title for page in pages.values()].index(current.title)
+    here = next(name for name, page in pages.items() if page.title == current.title)
     try:
         current.run()
     except InputError as error:
         draw_error(error)
         for home in dict.fromkeys(_HOMES.get(problem.option or "", "data") for problem in error.problems):
-            if home != names[place] and home in pages:
-                link_to(home, f"Mend this on the {PAGES[home][0]} page")
+            if home != here:
+                link_to(home, f"Fix this on the {PAGES[home][0]} page")
         return
-    if place + 1 < len(names) and workspace.state.uploads:
+    if (following := dict(pairwise(AUDIT_PAGES)).get(here)) and workspace.state.uploads:
         with st.container(key="next"):
-            link_to(names[place + 1], f"Next: {PAGES[names[place + 1]][0]}")
+            link_to(following, f"Next: {PAGES[following][0]}")
 
 
 def _describe(workspace: Workspace) -> None:

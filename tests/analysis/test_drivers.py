@@ -83,7 +83,10 @@ def test_a_language_models_untidy_log():
 
 
 def test_the_finding_names_what_sets_a_group_apart():
-    (section,) = sections(drivers(ROWS.join(LOG), importances=list(LOG)).result, "drivers")
+    rows = ROWS.join(LOG).assign(team=np.resize(["x", "y"], 300))
+    result = drivers(rows, importances=list(LOG), protected=["team", "group"]).result
+    (section,) = sections(result, "drivers")
+    assert section.blocks[1].title.endswith("by group")
     assert "but postcode for group b" in section.blocks[0].text
     assert "differ most on postcode" in section.blocks[0].text
 

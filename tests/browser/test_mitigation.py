@@ -9,7 +9,7 @@ def test_from_the_contour_to_a_mitigation_that_can_be_applied(visitor, tmp_path)
     visitor.try_sample()
     visitor.go("Trade-offs")
     expect(visitor.main.locator(".js-plotly-plot")).to_be_visible()
-    changes = visitor.main.locator("table").filter(has_text="Rate then").locator("tbody tr").first
+    changes = visitor.main.locator("table").filter(has_text="Rate after").locator("tbody tr").first
     assert changes.inner_text().split()[:3] == ["Female", "0", "0"]
     slider = visitor.main.get_by_role("slider", name="Threshold for Female")
     slider.focus()
@@ -37,7 +37,7 @@ def test_from_the_contour_to_a_mitigation_that_can_be_applied(visitor, tmp_path)
     visitor.answer("Hold today's volume")
     assert "Each is held to today's share" in visitor.main.text_content()
     visitor.answer("Business terms")
-    for label, amount in {"Positive decision, right": "100", "Positive decision, wrong": "-300"}.items():
+    for label, amount in {"Approved, repaid": "100", "Approved, defaulted": "-300"}.items():
         visitor.type(label, amount)
     visitor.click("Optimise profit")
     expect(visitor.main).to_contain_text("Profit per person against the gap")

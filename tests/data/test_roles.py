@@ -37,6 +37,7 @@ EXPORTS = {
             "score": "PD",
             "positive": ["1"],
             "decision_positive": ["0"],
+            "preset": "credit",
             "protected": ["age"],
             "bins": BANDS,
         },
@@ -56,6 +57,7 @@ EXPORTS = {
             "decision": "UW Decision",
             "decision_positive": ["Approve"],
             "refer": ["Refer"],
+            "preset": "credit",
             "score": "risk_score",
             "score_direction": "lower",
             "weight": "sample_weight",
@@ -73,8 +75,29 @@ EXPORTS = {
             "id": "Candidate No",
             "decision": "status",
             "positive": ["Hired"],
+            "preset": "hiring",
             "protected": ["q7", "veteran_status"],
         },
+    ),
+    "a tracking system's statuses and spellings": (
+        {
+            "Gender": np.resize(["Female", "Female", "FEMALE", "F", "Male", "M", "Prefer not to say"], ROWS),
+            "Status": np.resize(
+                ["Advanced", "Hired", "Not selected", "Rejected", "Withdrew", "Pending"], ROWS
+            ),
+        },
+        {
+            "decision": "Status",
+            "positive": ["Advanced", "Hired"],
+            "negative": ["Not selected", "Rejected"],
+            "preset": "hiring",
+            "protected": ["Gender"],
+            "merge": {"Gender": {"Female": ["F"], "Male": ["M"], "(missing)": ["Prefer not to say"]}},
+        },
+    ),
+    "fraud among loans is not credit scoring": (
+        {"loan_amount": AMOUNT, "is_fraud": COIN},
+        {"target": "is_fraud", "positive": ["1"]},
     ),
     "insurance": (
         {"sex": SEX, "weight": AGE + 40, "vehicle_age": AGE, "claim_amount": AMOUNT, "expected_loss": AMOUNT},

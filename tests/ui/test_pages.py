@@ -81,16 +81,47 @@ def test_roles_are_proposed_but_good_or_bad_news_is_asked(session):
     assert "60.0%" in session.go("metrics").text
 
 
+def test_a_threshold_that_nobody_gave_is_pointed_out(session):
+    session.upload("data", "march.csv", decisions().drop(columns="approved"))
+    session.set("good or bad news", "favourable")
+    assert "0.5 is assumed" in session.go("metrics").app.warning[0].value
+    session.go("data").set("Threshold", 0.5)
+    assert not session.go("metrics").app.warning
+
+
+def test_a_tracking_systems_export_is_audited_as_its_words_mean(session):
+    rows = pd.DataFrame(
+        [("Female", "Advanced")] * 20
+        + [("F", "Hired")] * 10
+        + [("Female", "Rejected")] * 70
+        + [("Female", "Withdrew")] * 50
+        + [("Male", "Advanced"), ("M", "Not selected")] * 50
+        + [("Prefer not to say", "Rejected")] * 40,
+        columns=["Gender", "Status"],
+    )
+    session.upload("data", "export.csv", rows).set("good or bad news", "favourable")
+    assert "50 are excluded" in session.text
+    assert "candidates who were selected is 30.0% for Female and 50.0% for Male" in session.go("metrics").text
+
+
+@pytest.mark.parametrize(("news", "cell"), [("favourable", "tp"), ("unfavourable", "tn")])
+def test_profit_is_asked_for_in_the_use_cases_words(session, news, cell):
+    session.upload("data", "march.csv", decisions()).set("good or bad news", news)
+    session.go("tradeoffs").control("Approved, repaid").set_value(100.0)
+    session.set("Optimise profit", True)
+    assert session.workspace.spec.payoff == dict.fromkeys(["tp", "fp", "fn", "tn"], 0) | {cell: 100}
+
+
 def test_every_problem_is_listed_and_the_choices_stay(audited):
     audited.set("Protected", ["sex", "months"])
-    assert audited.control("Cut-offs for months").value
-    audited.set("Cut-offs for months", "50, 30")
+    assert audited.control("Band edges for months").value
+    audited.set("Band edges for months", "50, 30")
     audited.set("Top fraction", 7.0)
     assert len(audited.app.error) == 2
-    assert "cuts must rise" in audited.text and "Top fraction" in audited.text
+    assert "edges must rise" in audited.text and "Top fraction" in audited.text
     audited.go("metrics").go("data")
-    assert audited.control("Cut-offs for months").value == "50, 30"
-    audited.set("Cut-offs for months", "30, 50")
+    assert audited.control("Band edges for months").value == "50, 30"
+    audited.set("Band edges for months", "30, 50")
     audited.set("Top fraction", None)
     assert not audited.app.error and "30 to &lt;50" in audited.text
 
@@ -150,7 +181,7 @@ def test_a_colleague_sees_every_page_of_a_saved_audit_and_can_work_on(audited):
     colleague = Session("two").upload("saved", "march.fairness", content)
     for name in PAGES:
         assert not colleague.go(name).app.error, name
-    assert "Seen in March." in colleague.text
+    assert "Seen in March." in colleague.go("report").text
     assert "60.0%" in colleague.go("metrics").text
     colleague.go("data").set("Continue", True)
     colleague.set("Reference group for sex", "Female")

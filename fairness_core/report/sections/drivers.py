@@ -20,6 +20,7 @@ from fairness_core.blocks import (
 )
 from fairness_core.engine.result import AuditResult
 from fairness_core.errors import listed
+from fairness_core.report.finding import comparisons
 from fairness_core.report.phrases import group_name
 from fairness_core.report.sections.explain.words import numbers, sample_of
 
@@ -37,13 +38,16 @@ _SOURCES = {
 
 def sections(result: AuditResult) -> list[Section]:
     details, table = result.details["drivers"], result.table("group_drivers")
-    blocks: list[Block] = [
-        Text(_finding(table[table["decision"] == "all"]) + _contrast(table, details["shares"]), "finding")
-    ]
-    for place, (attribute, rows) in enumerate(table.groupby("attribute", sort=False)):
+    finding, unlike = _finding(table[table["decision"] == "all"])
+    contrast, widest = _contrast(table, details["shares"])
+    blocks: list[Block] = [Text(finding + contrast, "finding")]
+    # The first attribute is the one in view, so it is the one that the finding speaks of, or else the verdict.
+    lead = widest or unlike or next((row["attribute"] for row in comparisons(result)), None)
+    by_attribute = sorted(table.groupby("attribute", sort=False), key=lambda pair: pair[0] != lead)
+    for place, (attribute, rows) in enumerate(by_attribute):
         own: list[Block] = [
             *_chart(str(attribute), details["shares"][attribute]),
-            _table(str(attribute), rows),
+            _table(str(attribute), rows, details["score"]),
         ]
         blocks += [Details(f"Drivers by {attribute}", own, appendix=True)] if place else own
     method = [
@@ -71,7 +75,8 @@ def _coverage(result: AuditResult, details: dict[str, Any]) -> str:
     )
 
 
-def _finding(table: pd.DataFrame) -> str:
+def _finding(table: pd.DataFrame) -> tuple[str, str | None]:
+    """The sentence, and the attribute of the first group that it names."""
     first = table[table["rank"] == 1]
     usual = first.groupby("feature")["rows"].sum().idxmax()
     unlike = first[first["feature"] != usual].sort_values("rows", ascending=False, kind="stable")
@@ -83,26 +88,26 @@ def _finding(table: pd.DataFrame) -> str:
             for row in unlike.itertuples()
         ]
         text = f"The strongest driver is {usual} for most people, but {listed(others, 3, quote=False)}."
-    return text
+    return text, next(iter(unlike["attribute"]), None)
 
 
-def _contrast(table: pd.DataFrame, charted: dict[str, Any]) -> str:
-    """The feature on which two groups of some size differ most, if that is by much."""
+def _contrast(table: pd.DataFrame, charted: dict[str, Any]) -> tuple[str, str | None]:
+    """The feature on which two groups of some size differ most, if that is by much, and their attribute."""
     sizes = table.groupby(["attribute", "group"])["rows"].max()
-    widest, text = NOTABLE_GAP, ""
+    widest, text, named = NOTABLE_GAP, "", None
     for attribute, found in charted.items():
         kept = [i for i, group in enumerate(found["groups"]) if sizes[attribute, group] >= FEWEST_TO_CONTRAST]
         names = [group_name(attribute, found["groups"][place]) for place in kept]
         for feature, row in zip(found["features"], found["shares"], strict=True):
             shares = np.nan_to_num(numbers(row)[kept])
             if kept and np.ptp(shares) > widest:
-                widest, high, low = np.ptp(shares), shares.argmax(), shares.argmin()
+                widest, high, low, named = np.ptp(shares), shares.argmax(), shares.argmin(), attribute
                 least = f"{shares[low]:.0%}" if shares[low] else "counts in under five rows"
                 text = (
                     f" The groups differ most on {feature}, which carries {shares[high]:.0%} of the importance "
                     f"for {names[high]} and {least} for {names[low]}."
                 )
-    return text
+    return text, named
 
 
 def _chart(attribute: str, shares: dict[str, Any]) -> list[Chart]:
@@ -119,7 +124,7 @@ def _chart(attribute: str, shares: dict[str, Any]) -> list[Chart]:
     return [Chart(f"What drives the decisions, by {attribute}", Axis(), Axis(), [grid], caption)]
 
 
-def _table(attribute: str, table: pd.DataFrame) -> Table:
+def _table(attribute: str, table: pd.DataFrame, score: dict[str, Any] | None) -> Table:
     sizes = table.groupby("group", sort=False)["rows"].max()
     largest = sizes.nlargest(MOST_GROUPS).index
     cells: list[list[Cell]] = []
@@ -127,10 +132,17 @@ def _table(attribute: str, table: pd.DataFrame) -> Table:
         for decision, rows in table[table["group"] == group].groupby("decision", sort=False):
             drivers = [*map(_driver, rows.to_dict("records")), "", ""][: len(_RANKS)]
             cells.append([group, _DECISIONS[str(decision)], Number(rows["rows"].iloc[0], "count"), *drivers])
-    caption = "Each driver's share of the importance. ↑ and ↓ mark those that mostly push one way."
+    caption = f"Each driver's share of the importance. {_arrows(score)}"
     if len(sizes) > MOST_GROUPS:
         caption += f" These are the {MOST_GROUPS} largest of {len(sizes):,} groups."
     return Table(f"Top drivers, by {attribute}", ["Group", "Decisions", "Rows", *_RANKS], cells, caption)
+
+
+def _arrows(score: dict[str, Any] | None) -> str:
+    if score is None:
+        return "↑ marks one that was mostly logged as positive, and ↓ as negative."
+    news = {1: ", which is good for the person", -1: ", which is bad for the person"}.get(score["sign"], "")
+    return f"↑ marks one that mostly raises the {score['name']}{news}; ↓ marks one that mostly lowers it."
 
 
 def _driver(row: dict[Any, Any]) -> str:

@@ -25,9 +25,9 @@ def _as_cuts(value: Any) -> Any:
     try:
         cuts = [float(cut) for cut in split_commas(value)]
     except (TypeError, ValueError):
-        raise ValueError("cuts are numbers, as in 25,40,62, or @each") from None
+        raise ValueError("band edges are numbers, as in 25,40,62, or @each") from None
     if not cuts or any(low >= high for low, high in pairwise(cuts)):
-        raise ValueError("cuts must rise, as in 25,40,62")
+        raise ValueError("band edges must rise, as in 25,40,62")
     return cuts
 
 
@@ -62,7 +62,10 @@ class GroupOptions(Options):
         "ATTR=GROUP",
     )
     bins: Annotated[dict[Word, Cuts], Pairs] = option(
-        {}, "Cut-offs", "Cut a numeric column into groups; @each keeps its codes.", "ATTR=25,40,62"
+        {},
+        "Band edges",
+        "Cut a numeric column into bands at these values; @each keeps its codes.",
+        "ATTR=25,40,62",
     )
     merge: Annotated[dict[Word, dict[Word, CommaWords]], BeforeValidator(_as_merges)] = option(
         {}, "Merged groups", "Treat several values as one named group.", "ATTR:NAME=A,B"

@@ -21,7 +21,7 @@ class JudgingOptions(Options):
         "generic", "Use case", "Sets the wording, and the defaults of the questions below."
     )
     positive_is: Annotated[PositiveIs, Choice] | None = option(
-        None, "Positive is", "Question 1: is the positive label good or bad for the person?"
+        None, "Positive is", "Question 1: is the positive value good or bad for the person?"
     )
     priority: Annotated[Priority, Choice] = option(
         "benefit", "Priority", "Question 2: share benefits evenly, or avoid uneven harm?"

@@ -41,13 +41,19 @@ class MitigationOptions(Options):
     """Trade-offs and mitigation"""
 
     neutral_tolerance: Annotated[float, Field(ge=0)] = option(
-        0.001, "Neutral tolerance", "The largest gap that counts as none.", "D"
+        0.001,
+        "Largest neutral gap",
+        "Neutral thresholds leave at most this gap. Write 0.1 points as 0.001.",
+        "D",
     )
     payoff: Payoff = option(
         {}, "Value of each outcome", "Optimise profit, as in tp=100 fp=-400 fn=0 tn=0.", "CELL=VALUE"
     )
     mitigations: Methods = option(
-        (), "Mitigations", "The methods to compare, or all (default: the quick ones).", "NAME"
+        (),
+        "Methods to compare",
+        "The mitigation methods to compare, or all (default: the quick ones).",
+        "NAME",
     )
     mitigate_by: Word | None = option(
         None, "Attribute to mitigate", "The attribute or intersection whose gap is to be closed.", "ATTR"
@@ -56,15 +62,28 @@ class MitigationOptions(Options):
         False, "Hold today's volume", "Keep the share of positive decisions where it is today."
     )
     margin: Annotated[float, Field(ge=0, le=10)] = option(
-        2.5, "Safety margin", "How many standard errors inside the tolerance a mitigation aims.", "N"
+        2.5,
+        "Safety margin",
+        "How many standard errors inside the tolerance a mitigation aims. More is safer on new rows, and costlier.",
+        "N",
     )
-    max_loss: Annotated[float, Field(ge=0)] = option(
-        0.05, "Acceptable loss", "The share of today's performance that a recommendation may give up.", "F"
+    max_loss: Annotated[float, Field(ge=0, le=1)] = option(
+        0.05,
+        "Performance you would give up",
+        "The share of today's performance that a recommendation may cost. Write 5% as 0.05.",
+        "F",
     )
     strength: Annotated[float, Field(gt=0, le=1)] | None = option(
-        None, "Correlation removed", "How much of the correlation to remove (default: searched).", "F"
+        None,
+        "Correlation to remove",
+        "For correlation removal: the share, up to 1, of the features' link with the attribute (default: searched).",
+        "F",
     )
-    drop: Words = option((), "Features to drop", "The inputs to refit without (default: searched).", "COL")
+    drop: Words = option(
+        (), "Features to drop", "For dropping features: those to refit without (default: searched).", "COL"
+    )
     reweigh_by: Annotated[Literal["group_and_outcome", "group"], Choice] = option(
-        "group_and_outcome", "Reweigh by", "Balance outcomes within groups, or only the groups' sizes."
+        "group_and_outcome",
+        "Reweigh by",
+        "For reweighing: balance outcomes within groups, or only the groups' sizes.",
     )

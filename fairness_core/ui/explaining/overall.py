@@ -53,7 +53,7 @@ def gap(page: Page) -> None:
         st.info("No two groups have enough explained rows. Explain more rows, or merge small groups.")
         return
     finding = st.container()
-    pair = pairs[choose(page, "Compare", "explain pair", list(pairs))]
+    pair = pairs[choose(page, "Comparison", "explain pair", list(pairs))]
     first, *others = causes.blocks(result, pair)
     with finding:
         draw([first, drivers.sampling(result)])

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from fairness_core.data.values import label_key
 from fairness_core.errors import listed
 from fairness_core.spec.presets import PRESETS
 from fairness_core.spec.tree import questions
@@ -32,10 +33,10 @@ def roles(controls: Controls, facts: Facts) -> None:
     ]
     for column, name in zip(st.columns(3), names, strict=False):
         with column:
-            if task == "regression" and name == "score":
-                controls.one(name, columns, label="Predicted amount")
-            else:
-                controls.one(name, columns)
+            look = {"label": "Predicted amount"} if task == "regression" and name == "score" else {}
+            if name != "target" and controls.workspace.has_model and not controls.get("score"):
+                look["placeholder"] = "From the model"
+            controls.one(name, columns, **look)
     {"binary": _binary, "multiclass": _multiclass, "regression": _regression, "uplift": _uplift}[task](
         controls, facts
     )
@@ -71,6 +72,9 @@ def _binary(controls: Controls, facts: Facts) -> None:
     with first:
         usual = classes["1"] if "1" in classes and len(classes) == 2 else "Choose"
         controls.many("positive", classes.values(), placeholder=usual, accept_new_options=not classes)
+        # With more than two values, what becomes of the others is a choice that must be seen.
+        if has_many := len(classes) > 2:
+            _negative(controls, classes)
     with second:
         if (target and decision) or controls.get("decision_positive"):
             controls.many("decision_positive", decisions.values(), placeholder="As the positive value")
@@ -78,19 +82,38 @@ def _binary(controls: Controls, facts: Facts) -> None:
         if controls.get("score") or controls.workspace.has_model or controls.get("threshold") is not None:
             usual = "As the decisions imply" if decision else "0.5, for scores from 0 to 1"
             controls.number("threshold", placeholder=usual)
+            if lacks_threshold(controls):
+                st.caption(":orange[:material/warning:] Give the threshold that you really use.")
     with st.container(border=True):
         ask_positive_is(controls)
-    rarer = ("negative", "refer", "top_fraction", "score_direction")
-    with controls.fold("Negative and referred values, top fraction, direction of the score", *rarer):
-        negative, refer, top, direction = st.columns(4)
-        with negative:
-            controls.many("negative", classes.values(), placeholder="All the others")
+    rarer = ("refer", "top_fraction", "score_direction", *["negative"] * (not has_many))
+    with controls.fold("Referred decisions, top fraction, direction of the score", *rarer):
+        refer, top, direction, negative = st.columns(4)
+        if not has_many:
+            with negative:
+                _negative(controls, classes)
         with refer:
             controls.many("refer", decisions.values())
         with top:
             controls.number("top_fraction", placeholder="Such as 0.05")
         with direction:
             controls.one("score_direction", _ENDS, _ENDS, placeholder="Higher")
+
+
+def lacks_threshold(controls: Controls) -> bool:
+    """Whether nothing says where scores turn into decisions."""
+    others = ("decision", "top_fraction", "segment_threshold")
+    return controls.get("threshold") is None and not any(map(controls.get, others))
+
+
+def _negative(controls: Controls, classes: dict[str, str]) -> None:
+    negative = controls.many("negative", classes.values(), placeholder="All the others")
+    named = {
+        label_key(value) for option in ("positive", "negative", "refer") for value in controls.get(option)
+    }
+    others = [name for key, name in classes.items() if key not in named]
+    if others and controls.get("positive"):
+        st.caption(plain(f"{'Left out' if negative else 'Counted as negative'}: {listed(others)}."))
 
 
 _ENDS = {"higher": "Higher", "lower": "Lower"}

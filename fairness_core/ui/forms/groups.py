@@ -1,6 +1,7 @@
 """Who is compared with whom."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -37,6 +38,9 @@ def groups(controls: Controls, facts: Facts) -> None:
     with controls.fold(
         "Merged groups, intersections and probable groups", "merge", "intersect", "membership"
     ):
+        with st.container(gap=None):
+            for attribute in controls.get("merge"):
+                controls.entries(("merge", attribute), partial(_merge_in_words, attribute))
         merges, intersections, probable = st.columns(3)
         with merges:
             _merges(controls, facts)
@@ -48,7 +52,7 @@ def groups(controls: Controls, facts: Facts) -> None:
 
 def cuts(controls: Controls, facts: Facts, name: str) -> None:
     if controls.get(("bins", name)) or facts.distinct_numbers(name) > _FEW_NUMBERS:
-        controls.text(("bins", name), _cuts_in_words, label=f"Cut-offs for {name}", placeholder="None")
+        controls.text(("bins", name), _cuts_in_words, label=f"Band edges for {name}", placeholder="None")
 
 
 def _cuts_in_words(value: Any) -> str:
@@ -72,12 +76,15 @@ def _merges(controls: Controls, facts: Facts) -> None:
     with st.form("merge", clear_on_submit=True, border=False):
         unmerged = facts.groups(replace(Grouping.of(spec, [column]), merge={})) if column else ()
         members = st.multiselect("Groups to merge", unmerged, select_all=False)
-        name = st.text_input("Name of the merged group", placeholder="Optional").strip()
+        hint = f"Name it {MISSING} to count these people with those whose group is not known."
+        name = st.text_input("Name of the merged group", placeholder="Optional", help=hint).strip()
         if st.form_submit_button("Merge") and column and members:
             controls.set(("merge", column, name or " or ".join(members)), members)
             st.rerun()
-    for attribute in controls.get("merge"):
-        controls.entries(("merge", attribute), lambda name, members: f"{name}: {listed(members)}")
+
+
+def _merge_in_words(attribute: str, name: str, members: list[str]) -> str:
+    return f"In {attribute}, count {listed(members)} as {name}."
 
 
 def _intersections(controls: Controls, facts: Facts) -> None:
@@ -95,7 +102,7 @@ def _intersections(controls: Controls, facts: Facts) -> None:
 
 
 def _probable(controls: Controls, facts: Facts) -> None:
-    st.markdown("**Probable groups**, such as BISG's")
+    st.markdown("**Probable groups**", help="Inferred from names and addresses, as by BISG.")
     with st.form("membership", clear_on_submit=True, border=False):
         columns = st.multiselect("One probability column for each group", facts.columns, select_all=False)
         name = st.text_input("Name of the attribute", placeholder="Probable group").strip()

@@ -8,7 +8,7 @@ import streamlit as st
 from fairness_core.blocks import Section
 from fairness_core.engine.memo import key_of
 from fairness_core.engine.saved import SavedAudit
-from fairness_core.errors import InputError
+from fairness_core.errors import InputError, Problem, listed
 from fairness_core.models import self_check
 from fairness_core.report.outline import sections
 from fairness_core.report.sections.model_check import model_check
@@ -17,7 +17,7 @@ from fairness_core.spec.options.scoring import ScoringOptions
 from fairness_core.ui import intake
 from fairness_core.ui.choices import proposed
 from fairness_core.ui.controls import Controls
-from fairness_core.ui.draw import draw, draw_error
+from fairness_core.ui.draw import draw, draw_error, plain
 from fairness_core.ui.facts import Facts
 from fairness_core.ui.forms.files import reading
 from fairness_core.ui.page import Page, draw_sections
@@ -37,7 +37,7 @@ def table(page: Page, controls: Controls) -> Facts:
         frame = page.compute(key, lambda _: auditor.table(spec).frame, "Reading the table", keep=False)
     except InputError as error:
         with options:
-            reading(controls, [], is_needed=True)
+            reading(controls, [], is_needed=not all(map(_is_sheet, error.problems)))
         with preview:
             explain(error, controls)
         st.stop()
@@ -69,6 +69,9 @@ def account(page: Page, controls: Controls, frame: pd.DataFrame) -> None:
 def explain(error: InputError, controls: Controls) -> None:
     """A question that is still to be answered is no mistake, so it is not shown as one."""
     for problem in error.problems:
+        if _is_sheet(problem) and not controls.get(str(problem.option)):
+            st.info(plain(f"{problem.text} {problem.remedy}"), icon=":material/help:")
+            continue
         controls.point_out(problem)
         if problem.option == "positive_is" and not controls.get("positive_is"):
             st.info(
@@ -82,25 +85,35 @@ def explain(error: InputError, controls: Controls) -> None:
         draw_error(InputError.of([replace(problem, remedy=remedy)]))
 
 
+def _is_sheet(problem: Problem) -> bool:
+    return (problem.option or "").endswith("sheet")
+
+
 def reopened(page: Page, saved: SavedAudit) -> None:
     workspace = page.workspace
     st.info(
         "Every page shows the results that were saved, and nothing is recomputed.", icon=":material/lock:"
     )
     loses = " It replaces the files and choices that you had before." if workspace.file("data") else ""
-    needs = "Upload its model again, if it had one." if saved.tables else "Upload its files again."
+    needs = _to_upload_again(saved)
     with st.container(horizontal=True):
         if st.button("Close the saved audit"):
             workspace.remove(*workspace.uploads("saved"))
             st.rerun()
         with st.popover("Work on from here"):
             st.write(
-                f"This takes over its choices and notes{' and rows' * bool(saved.tables)}. {needs}{loses}"
+                f"This takes over its choices and notes{' and rows' * bool(saved.tables)}.{plain(needs)}{loses}"
             )
             if st.button("Continue", type="primary"):
                 intake.continue_saved(workspace, saved)
                 st.rerun()
     draw_sections(sections(saved.result, "data"))
+
+
+def _to_upload_again(saved: SavedAudit) -> str:
+    inputs = saved.result.provenance["inputs"]
+    absent = [source["name"] for source in inputs if source["role"] not in saved.tables]
+    return f" Upload {listed(absent, quote=False)} again." if absent else ""
 
 
 def _model_check(page: Page, frame: pd.DataFrame) -> None:

@@ -7,17 +7,12 @@ import streamlit as st
 from fairness_core.engine.result import AuditResult
 from fairness_core.errors import InputError
 from fairness_core.report.skipped import why_not
+from fairness_core.spec.tree import cell_phrases
 from fairness_core.ui.controls import Controls
 from fairness_core.ui.draw import plain
 from fairness_core.ui.links import link_to
 from fairness_core.ui.page import Page
 
-_CELLS = {
-    "tp": "Positive decision, right",
-    "fp": "Positive decision, wrong",
-    "fn": "Negative decision, wrong",
-    "tn": "Negative decision, right",
-}
 _OF_SCORES = ("auc", "log_loss", "brier", "calibration_error")
 
 
@@ -47,13 +42,21 @@ def performance_controls(page: Page, controls: Controls, result: AuditResult) ->
     )
     if result.spec.task != "binary" or not titles:
         return
+    favourable = result.spec.positive_is != "unfavourable"
+    # The favourable decision comes first, whichever way the file is coded.
+    labels = {
+        cell: "{1}, {0}".format(*cell_phrases(cell, favourable, result.wording))
+        .removeprefix("were ")
+        .capitalize()
+        for cell in ("tp", "fp", "fn", "tn")[:: 1 if favourable else -1]
+    }
     with st.form("payoff", border=False):
         st.caption(
-            "Or optimise profit: give what each outcome is worth to you, with losses as negative numbers."
+            "Or optimise profit: give what each case is worth to you, with losses as negative numbers."
         )
         values = {
             cell: column.number_input(label, value=float(payoff.get(cell, 0)), step=10.0, format="%g")
-            for (cell, label), column in zip(_CELLS.items(), st.columns(4), strict=True)
+            for (cell, label), column in zip(labels.items(), st.columns(4), strict=True)
         }
         with st.container(horizontal=True):
             if st.form_submit_button("Optimise profit"):

@@ -49,10 +49,11 @@ def warnings(result: AuditResult) -> list[Block]:
 def sampling(result: AuditResult) -> Text:
     details = result.details["explain"]
     extra = " Small groups got extra rows, weighted back." if details["is_boosted"] else ""
+    higher = {1: ", so higher is better for the person", -1: ", so higher is worse for the person"}
     text = (
         f"Explained: {sample_of(details['rows'], result)}, against a background of {details['background']:,} "
         f"{_BACKGROUNDS[result.spec.explain_against]}.{extra} The {details['score']['name']} is "
-        f"{details['score']['meaning']}."
+        f"{details['score']['meaning']}{higher.get(details['score']['sign'], '')}."
     )
     return Text(text, "caption")
 

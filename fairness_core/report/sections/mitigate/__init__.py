@@ -131,7 +131,7 @@ def _cautions(search: Search, option: Row) -> str:
         f"infers {search.attribute}": option["infers_attribute"],
         "randomised": option["randomised"],
         "levels down": option["levels_down"],
-        f"pushes {option['pushes_outside']} outside": option["pushes_outside"],
+        search.harm(option["method"], option["pushes_outside"]): option["pushes_outside"],
     }
     text = "; ".join(caution for caution, holds in cautions.items() if holds)
     return text[:1].upper() + text[1:]

@@ -5,10 +5,17 @@ import pandas as pd
 from fairness_core.blocks import Number
 from fairness_core.errors import listed
 from fairness_core.report.phrases import in_sentence
-from fairness_core.report.sections.mitigate.search import Search, crosses, pair
+from fairness_core.report.sections.mitigate.search import Search, pair
+
+# A change in the share of favourable decisions past this is a change of business, not a side effect.
+LARGE_SHIFT = 0.05
 
 
 def advice(search: Search) -> str:
+    return f"{conclusion(search)} {effect(search)}" if search.leading else conclusion(search)
+
+
+def conclusion(search: Search) -> str:
     kind, method, attribute = search.own["recommendation"]["kind"], search.leading, search.attribute
     if kind == "not_needed":
         return f"The gap by {attribute} is already within tolerance, so no change is recommended."
@@ -16,48 +23,49 @@ def advice(search: Search) -> str:
         return f"The gap by {attribute} cannot be judged, so no change is recommended."
     if method is None:
         return f"None of the options meets the tolerance by {attribute}."
-    option, effect = search.options[method], _effect(search, method)
+    option = search.options[method]
     name = in_sentence(search.title(method))
     if method == "drop_features":
         name += f" (refitting {option['setting'].partition(';')[0]})"
     if kind == "recommended":
         uses = option["needs_attribute"] or option["infers_attribute"]
         caveat = f" It uses {attribute} at decision time: check that this is lawful." if uses else ""
-        if option["levels_down"]:
-            caveat += " The gap narrows only because the better-off group loses."
+        if abs(shift := option["favoured"] - search.options["none"]["favoured"]) > LARGE_SHIFT:
+            caveat += (
+                f" It {'raises' if shift > 0 else 'cuts'} {search.favours} by {abs(shift) * 100:.0f} points: "
+                "if that is too much, hold today's volume."
+            )
         if not option["certain"]:
             caveat += " The rows are too few to be sure that it will stay within tolerance."
-        if crossing := [a["of"] for b, a in search.side_effects(method) if a["is_primary"] and crosses(b, a)]:
-            caveat += (
-                f" It leaves {listed(crossing, quote=False)} outside tolerance, but that could be chance."
-            )
-        return f"Recommended for {attribute}: {name}. {effect}{caveat}"
+        if crossing := [row["of"] for row in search.crossings(method)]:
+            harm = search.harm(method, listed(crossing, quote=False))
+            caveat += f" On half of the rows it {harm}, but that could be chance."
+        return f"Recommended for {attribute}: {name}.{caveat}"
     if kind == "none_meets":
         luck = " It missed on the rows that it was fitted on." if option["verdict"] == "within" else ""
         if search.result.primary["tolerances"][search.metric(option).name]["rule"] == "relative":
             luck += " The tolerance is a share of the reference's own value."
-        return (
-            f"None of the options meets the tolerance by {attribute}. The closest is {name}. {effect}{luck}"
-        )
+        return f"None of the options meets the tolerance by {attribute}. The closest is {name}.{luck}"
     if kind == "too_costly":
         cost = (
             f"gives up more than the {search.result.spec.max_loss:.0%} of performance that the audit accepts"
         )
         cheapest = f"Every option within tolerance {cost}; the cheapest is {name}."
-        return f"Nothing is recommended for {attribute}. {cheapest} {effect}"
+        return f"Nothing is recommended for {attribute}. {cheapest}"
     unknown = ", and the audit does not rule those uses out" if search.result.spec.preset == "generic" else ""
     used = attribute if option["needs_attribute"] else f"an inference of {attribute}"
     obstacle = {
         "uses_attribute": f"uses {used} at decision time, which US law restricts in credit and hiring{unknown}",
         "randomised": "decides some people by lot",
-        "harms_others": f"pushes {option['pushes_outside']} outside tolerance",
+        "harms_others": search.harm_in_full(method),
     }[kind]
     best = f"The best option within tolerance is {name}, but it {obstacle}."
-    return f"Nothing is recommended for {attribute}. {best} {effect}"
+    return f"Nothing is recommended for {attribute}. {best}"
 
 
-def _effect(search: Search, method: str) -> str:
-    today, option = search.options["none"], search.options[method]
+def effect(search: Search) -> str:
+    """What the leading option does."""
+    today, option = search.options["none"], search.options[str(search.leading)]
     volume = alone = ""
     if baseline := search.options.get(option["learner"]):
         own, performance = search.gap(baseline, False), search.performance(baseline, False)
@@ -79,7 +87,9 @@ def _effect(search: Search, method: str) -> str:
     )
     return (
         f"On the {search.details['rows']['judging']:,} rows held back to test it, whose figures differ from the whole "
-        f"audit's, it takes the {in_sentence(title)} from {gap(today, False)}{before} to {gap(option, False)}"
+        f"audit's, that option takes the {in_sentence(title)} from {gap(today, False)}{before} to {gap(option, False)}"
         f"{after * (after != before)}, and {in_sentence(search.measure)} from {search.performance(today, False)} to "
         f"{search.performance(option, False)}{volume}.{alone}{assumed}"
+        + " The gap narrows only because the better-off group loses."
+        * option["levels_down"]
     )

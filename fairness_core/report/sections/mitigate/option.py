@@ -43,7 +43,7 @@ def warnings(search: Search, method: str) -> list[Notice]:
             "It is randomised: two identical people can get different decisions. The draw is seeded."
         )
     if option["pushes_outside"]:
-        texts.append(f"It pushes {option['pushes_outside']} outside tolerance.")
+        texts.append(f"It {search.harm_in_full(method)}.")
     notices = [Notice("warning", text) for text in texts]
     if isinstance(option["learner"], str):
         baseline = search.options[option["learner"]]

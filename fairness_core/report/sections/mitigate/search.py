@@ -79,6 +79,23 @@ class Search:
         today, after = (self.rows("mitigation_side_effects", own) for own in ("none", method))
         return list(zip(today, after, strict=True))
 
+    def crossings(self, method: str) -> list[Row]:
+        """Other attributes that go from within tolerance to outside it, on the rows held back."""
+        pairs = self.side_effects(method)
+        return [after for before, after in pairs if after["is_primary"] and crosses(before, after)]
+
+    def harm(self, method: str, names: str) -> str:
+        """Completes "It …". A gap that the whole audit finds outside already cannot be pushed there."""
+        verdicts = self.result.table("verdicts").set_index("attribute")["verdict"]
+        if any(verdicts[row["of"]] == "outside" for row in self.crossings(method) if row["of"] in names):
+            return f"widens the gap by {names}"
+        return f"pushes {names} outside tolerance"
+
+    def harm_in_full(self, method: str) -> str:
+        is_sure = any(row["certain"] for row in self.crossings(method))
+        doubt = "" if is_sure else ", although that could be chance"
+        return self.harm(method, self.options[method]["pushes_outside"]) + doubt
+
     def title(self, method: str) -> str:
         if method in BASELINES:
             return BASELINES[method] + ("" if method == "none" else ", unmitigated")

@@ -44,8 +44,7 @@ def closing(result: AuditResult) -> list[Block]:
         ),
         Text(
             "The points are chosen on the same rows that they are measured on, so they flatter. Mitigation judges "
-            "thresholds on rows that it did not see. A separate threshold for a protected group is unlawful in "
-            "some uses, including US credit and hiring."
+            "thresholds on rows that it did not see."
         ),
     ]
     every = (

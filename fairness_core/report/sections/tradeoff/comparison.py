@@ -91,8 +91,9 @@ class TradeOff:
         )
         return Text(
             f"{opening} Thresholds of {threshold_number(neutral['group_threshold'])} for {self.name('group')} and "
-            f"{threshold_number(neutral['reference_threshold'])} for {self.name('reference')} would bring it {within}, "
-            f"with {measure} at {self.performance(neutral)}, and take {self.favours} from {before} to {after}.",
+            f"{threshold_number(neutral['reference_threshold'])} for {self.name('reference')} would bring the gap "
+            f"{within}, with {measure} at {self.performance(neutral)}, and take {self.favours} from {before} to "
+            f"{after}. A separate threshold for a protected group is unlawful in some uses, such as US credit and hiring.",
             role,
         )
 

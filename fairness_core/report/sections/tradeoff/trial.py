@@ -37,5 +37,5 @@ def trial_blocks(view: TradeOff, row: Row) -> list[Block]:
         ]
         for side in ("group", "reference")
     ]
-    columns = ["Group", "Gain", "Lose", "Rate today", "Rate then"]
+    columns = ["Group", "Gain", "Lose", "Rate today", "Rate after"]
     return [KeyFigures(figures), Table(f"Who gains and loses {view.favours}", columns, changes)]
