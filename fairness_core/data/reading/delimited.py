@@ -139,12 +139,13 @@ def _open(name: str, content: Content, known: str, row_count: int) -> tuple[Deli
             errors.append(error)
     if not opened:
         raise errors[-1]
-    return max(opened, key=lambda candidate: _longest_run(candidate[1]))
+    return max(opened, key=lambda candidate: _fit(candidate[1]))
 
 
-def _longest_run(records: list[Record]) -> int:
-    splits = (len(record.cells) > 1 for record in records if any(map(str.strip, record.cells)))
-    return max((len(list(run)) for is_split, run in groupby(splits) if is_split), default=0)
+def _fit(records: list[Record]) -> tuple[bool, int]:
+    """Splitting every row comes first: the wrong separator makes a row of each line in a long cell."""
+    splits = [len(record.cells) > 1 for record in records if any(map(str.strip, record.cells))]
+    return all(splits), max((len(list(run)) for is_split, run in groupby(splits) if is_split), default=0)
 
 
 def _find_end(file: Delimited, start: int, width: int, body: Body) -> tuple[int, list[Row]]:

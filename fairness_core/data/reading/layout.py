@@ -69,6 +69,12 @@ class Body:
             return not any(map(is_number, self.cells[position]))
         return self.is_numeric(position)
 
+    def could_hold(self, position: int, cell: str) -> bool:
+        """A value that the column has already, or one more of its numbers or codes. A sentence is neither."""
+        held = self.cells.get(position, Counter())
+        is_code = not any(" " in value for value in (cell, *held))
+        return cell in held or (is_code and not self.clashes(position, cell))
+
 
 def _is_marker(cell: str) -> bool:
     return cell.lower() in BLANK_MARKERS
@@ -76,8 +82,7 @@ def _is_marker(cell: str) -> bool:
 
 def find_header(rows: Sequence[Row]) -> int | None:
     """The row with the most names, down to the first full row. A name is not repeated in its column."""
-    # One column as pandas saves it, beside its unnamed index.
-    if len(rows[0]) == 2 and not rows[0][0] and rows[0][1] and is_number("".join(rows[1][:1])):
+    if _has_unnamed_index(rows):
         return 0
     counts = [len(filled(row)) for row in rows]
     used = sorted(filter(None, counts))
@@ -99,6 +104,21 @@ def find_header(rows: Sequence[Row]) -> int | None:
         if counts[index] >= full and not is_spanning and not ends_soon:
             break
     return best
+
+
+def _has_unnamed_index(rows: Sequence[Row]) -> bool:
+    """As pandas and R save a table: every column has a name but the first, which tells the rows apart."""
+    (corner, *names), *below = [row or [""] for row in rows]
+    labels = [row[0].strip() for row in below if filled(row)]
+    if corner or not all(names) or not 0 < len(names) == len(set(names)) or not all(labels):
+        return False
+    if all(map(is_number, labels)):
+        return True
+    # Otherwise the first row may be a title or the upper of two headers, and the next is unlike its columns.
+    first, *rest = filter(filled, below)
+    body = Body(rest)
+    are_names = any(body.clashes(position, cell) for position, cell in filled(first) if not is_number(cell))
+    return len(first) == len(names) + 1 and not are_names and len(set(labels)) == len(labels)
 
 
 def header_cells(rows: Sequence[Row], index: int) -> Row:

@@ -126,8 +126,9 @@ def parse_irregular(
     def rows() -> Iterator[Row]:
         for record in file.records(start, end):
             cells = record.cells
-            if file.content.find(b'"', record.start, record.end) >= 0:
-                _check_line_breaks(file, record, width, is_padded)
+            is_quoted = file.content.find(b'"', record.start, record.end) >= 0
+            if is_quoted and _swallows_rows(file, record, width, whole, is_padded):
+                raise file.unclosed_quote(record.start)
             if subtotals is not None and "total" in "".join(cells).lower() and layout.is_total(cells, body):
                 subtotals.append(cells)
             elif len(cells) == width:
@@ -146,21 +147,32 @@ def parse_irregular(
     return pa.Table.from_batches(batches, schema)
 
 
-def _check_line_breaks(file: Delimited, record: Record, width: int, is_padded: bool) -> None:
+def _swallows_rows(file: Delimited, record: Record, width: int, body: Body, is_padded: bool) -> bool:
     """A cell may hold line breaks, but not what looks like whole rows."""
-    if any(
-        cell.count(file.separator) >= width - 1 > 0 and ("\n" in cell or "\r" in cell)
-        for cell in record.cells
-    ):
+
+    def split(line: str) -> Row:
+        # A comma and a space are prose, unless that is how the file separates its cells.
+        return (line if is_padded else line.replace(", ", " ")).split(file.separator)
+
+    suspects = {
+        position: cell
+        for position, cell in enumerate(record.cells)
+        if cell.count(file.separator) >= width - 1 > 0 and ("\n" in cell or "\r" in cell)
+    }
+    if not suspects:
+        return False
+    if len(record.cells) != width or not file.is_well_formed(record):
         lines = file.content[record.start : record.end].decode().splitlines()
-        if not is_padded:
-            # A comma and a space are prose, unless that is how the file separates its cells.
-            lines = [line.replace(", ", " ") for line in lines]
-        if width == 2 == len(record.cells) and "".join(lines).count('"') % 2 == 0:
-            # So is the comma that ends "Dear Ann,", in a cell that closes properly.
-            lines = [line.removesuffix(",") for line in lines]
-        if all(line.count(file.separator) >= width - 1 for line in lines if line):
-            raise file.unclosed_quote(record.start)
+        return all(len(split(line)) >= width for line in lines if line)
+    # This is valid CSV, so only two stray marks in one column can be to blame, and the rows must fit exactly.
+    for position, cell in suspects.items():
+        others = file.separator * position, file.separator * (width - 1 - position)
+        rows = [split(line) for line in cell.join(others).splitlines() if line]
+        # So may "$1,200" on each line, but the pieces of a sentence do not belong in the other columns.
+        belong = [body.could_hold(*piece) for row in rows for piece in filled(row) if piece[0] != position]
+        if all(len(row) == width for row in rows) and sum(belong) * 2 >= len(belong) > 0:
+            return True
+    return False
 
 
 def _check_ragged(file: Delimited, record: Record, header: Header, body: Body) -> None:

@@ -32,13 +32,17 @@ def parts_of(path: Path) -> tuple[Path, ...]:
             f"{path} holds Parquet files and also {min(others).name}, which would be left out.",
             f"Give a pattern in quotation marks, such as '{root / '*.parquet'}'.",
         )
+    refuse_logged_table(root)
+    return tuple(parts)
+
+
+def refuse_logged_table(root: Path) -> None:
     for log, kind in _TABLE_LOGS.items():
         if (root / log).is_dir():
             raise InputError(
                 f"{root} is {kind} table, whose files include rows that are no longer in it.",
                 "Read it with Spark, and pass the DataFrame to audit() in Python.",
             )
-    return tuple(parts)
 
 
 def root_of(path: Path) -> Path:

@@ -50,6 +50,17 @@ class Delimited:
         except csv.Error:
             raise self.unclosed_quote(previous) from None
 
+    def is_well_formed(self, record: Record) -> bool:
+        """Whether each quotation mark that opens a cell is closed where a cell ends."""
+        lines = [line.decode() for line in LINE.findall(self.content, record.start, record.end)]
+        try:
+            next(
+                csv.reader(lines, delimiter=self.separator, skipinitialspace=self.skips_spaces(), strict=True)
+            )
+        except csv.Error:
+            return False
+        return True
+
     def skips_spaces(self) -> bool:
         """Padding is kept for models that were trained with it, unless it hides an opening quote."""
         return self.separator == " " or f'{self.separator} "'.encode() in self.content[: 1 << 16]

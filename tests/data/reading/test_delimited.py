@@ -172,6 +172,9 @@ def test_blanks_left_off_the_end_of_a_row(tmp_path):
         ("sex,y,score,d\nF,1,0.53,1\nM,0,0.71,1\nM,0,0.", "Line 4 .* 3 cells"),
         ('y,name\n1,Al\n0,"Bo\n1,Cy\n0,Di\n', "Line 3 .* quotation mark"),
         ('y,name,d\n1,Al,1\n0,"Bo,1\n1,Cy,0\n0,Di",1\n1,Ed,0\n', "Line 3 .* quotation mark"),
+        ('y,name\n1,Al\n0,"Bo\n1,Cy\n0,Di"\n1,Ed\n', "Line 3 .* quotation mark"),
+        ('y,sex\nA1,F\nA2,"\nA3,"\nA4,M\n', "Line 3 .* quotation mark"),
+        ('y,name,d\n1,Al,1\n0,"Bo,1\n1,Cy,0\n0,"Di, E",1\n', "Line 3 .* quotation mark"),
         ("1,0.5,1\n2,0.7,0\n1,0.1,1\n", "No row of column names"),
         ("sex,y\n", "no rows"),
         ("\n\n", "no rows"),
@@ -237,19 +240,37 @@ def test_public_files_match_pandas(reference_data, name):
     pd.testing.assert_frame_equal(read(path).frame, pd.read_csv(path), rtol=1e-15)
 
 
-def test_a_letter_with_a_comma_on_each_line_is_one_cell(tmp_path):
-    letter = "Dear Ann,\nThanks, we will call."
-    table = read(save(tmp_path, f'prompt,response\nHi,"{letter}"\nBye,Bye\n'))
-    assert table.frame["response"].tolist() == [letter, "Bye"]
+REPLIES = [
+    "Sure, I can help.",
+    "Dear Ann,\nThanks, we will call.\nBest,\nBo",
+    "The fee is $1,200.\nThe limit is $5,000.",
+    'He said "no", twice.',
+    '{"a":1,"b":2,\n"c":3,"d":4}',
+    "| a | b |\n|---|---|\n| 1 | 2 |",
+    "Options:\n\n1. Save; then invest\n2. Pay debt; then rest",
+]
 
 
-@pytest.mark.parametrize(
-    "frame",
-    [
-        pd.DataFrame({"text": ["First one", "Second one"]}),
-        pd.DataFrame({"text": ["Dear Ann,\nBest wishes,\nBo", "Bye"]}, index=pd.Index(["a", "b"], name="id")),
-    ],
+@given(
+    replies=st.lists(st.sampled_from(REPLIES), min_size=1, max_size=5),
+    columns=st.sampled_from(["prompt text", "id text", "text channel", "id text channel", "id prompt text"]),
+    separator=st.sampled_from(",;\t"),
 )
-def test_prose_beside_an_index_is_read_whole(tmp_path, frame):
-    for content in (frame.to_csv(), frame.reset_index().iloc[:, ::-1].to_csv(index=False)):
-        assert read(save(tmp_path, content)).frame["text"].tolist() == frame["text"].tolist()
+def test_replies_of_several_lines_come_back_whole(tmp_path_factory, replies, columns, separator):
+    every = {"id": range(len(replies)), "prompt": "What is the fee?", "text": replies, "channel": "web"}
+    frame = pd.DataFrame(every)[columns.split()]
+    path = save(tmp_path_factory.getbasetemp(), frame.to_csv(index=False, sep=separator))
+    pd.testing.assert_frame_equal(read(path).frame, frame)
+
+
+@pytest.mark.parametrize("index", [[0, 1, 0], ["a", "b", "c"]])
+@pytest.mark.parametrize("columns", [["text"], ["prompt", "text"]])
+def test_prose_beside_an_unnamed_index_keeps_its_header_and_first_row(tmp_path, index, columns):
+    frame = pd.DataFrame({"prompt": ["Hi", "Fee?", "Bye"], "text": REPLIES[:3]}, index)[columns]
+    assert read(save(tmp_path, frame.to_csv())).frame[columns].to_dict("list") == frame.to_dict("list")
+
+
+@pytest.mark.parametrize("rows", ["sex,race\nF,A\nM,B\nF,B\n", "id,y\na,1\nb,0\nc,1\n"])
+def test_a_title_in_the_second_column_is_not_taken_for_a_header(tmp_path, rows):
+    expected = pd.read_csv(save(tmp_path, rows))
+    pd.testing.assert_frame_equal(read(save(tmp_path, f",March\n{rows}")).frame, expected)
