@@ -13,6 +13,7 @@ from fairness_core.data.columns import named_columns
 from fairness_core.data.reading import LoadedTable, Source, read_table
 from fairness_core.data.reading.names import column_key
 from fairness_core.data.sums import CELLS
+from fairness_core.engine.inputs import Rows
 from fairness_core.engine.result import AuditResult, plain
 from fairness_core.engine.scale.choice import auditor_for
 from fairness_core.errors import InputError
@@ -21,6 +22,7 @@ from fairness_core.monitor.config import Config, with_absolute_paths
 from fairness_core.monitor.definition import Monitor
 from fairness_core.monitor.easing import LISTS_OF_VALUES, Options, eased, has_model
 from fairness_core.monitor.series import Series, series_of
+from fairness_core.monitor.sources import large
 from fairness_core.monitor.sources.arrival import Arrival
 from fairness_core.monitor.sources.files import stamp
 from fairness_core.report.finding import headline
@@ -64,6 +66,7 @@ class BatchAuditor:
         self.spec = spec_of(self.options)
         self.target = self.spec.target
         self.coding: dict[str, set[str]] = {}
+        self._baselines: dict[str, tuple[Rows, list[Notice]]] = {}
 
     def read(self, source: Source) -> LoadedTable:
         return read_table(source, self.spec)
@@ -71,9 +74,9 @@ class BatchAuditor:
     def fingerprint(self, arrival: Arrival) -> str:
         """Outcomes may also arrive in the file that is joined to every batch."""
         joined = self.spec.attributes
-        return (
-            f"{arrival.fingerprint} {stamp(joined)}" if joined and joined.is_file() else arrival.fingerprint
-        )
+        if joined and joined.is_file():
+            return f"{arrival.fingerprint} {stamp(Source.of(joined))}"
+        return arrival.fingerprint
 
     def words(self) -> list[str]:
         """What the owner wrote, as opposed to what a batch holds."""
@@ -113,14 +116,19 @@ class BatchAuditor:
         notices: list[Notice],
     ) -> Findings:
         batches = {role: batch for role, batch in (("data", arrival), ("baseline", first)) if batch}
-        spec, inputs = prepare(**options | {role: self._rows(batch) for role, batch in batches.items()})
+        rows, (baseline, remarks) = self._rows(arrival), self._baseline(first)
+        # The spec wants a path, and the batch is exactly the parts that the source matched.
+        spec, inputs = prepare(**options | {"data": rows.files[0].path if isinstance(rows, Source) else rows})
+        inputs, notices = replace(inputs, data=rows, baseline=baseline), [*notices, *remarks]
         is_trusted = not self.monitor.uploaded or "model" in self._given
         with auditor_for(replace(inputs, trusted=is_trusted), spec) as auditor:
             result, study = auditor.result(spec).for_export(), auditor.study(spec)
             has_outcomes = study.dataset.target is not None
             series = series_of(study, self.spec.reference, bool(self.target) and not has_outcomes)
         # Reports reach visitors, who have no use for the server's paths.
-        names = {role: Path(batch.label) for role, batch in batches.items() if getattr(spec, role)}
+        names = {
+            role: Path(batch.label) for role, batch in batches.items() if isinstance(batch.content, Source)
+        }
         result = replace(result, spec=result.spec.model_copy(update=names))
         for entry in result.provenance["inputs"]:
             entry["name"] = batches[entry["role"]].label if entry["role"] in batches else entry["name"]
@@ -134,21 +142,38 @@ class BatchAuditor:
             _drifted(result.table("drift")),
         )
 
-    def _rows(self, arrival: Arrival) -> Path | pd.DataFrame:
-        if isinstance(arrival.rows, Source):
-            return arrival.rows.path
+    def _baseline(self, first: Arrival | None) -> tuple[Rows | None, list[Notice]]:
+        """It is fetched once for all the batches, and sampled if it is too large for memory."""
+        if not (first or self.spec.baseline):
+            return None, []
+        if (key := first.key if first else "") not in self._baselines:
+            rows, notices = self._rows(first) if first else Source.of(str(self.spec.baseline)), []
+            if isinstance(rows, Source) and large.is_large([rows]):
+                rows = large.sampled(rows, self.spec)
+                notices = [Notice("info", f"The baseline is a random sample of {len(rows):,} of its rows.")]
+            elif first and isinstance(rows, Source) and (self.spec.sheet or self.spec.header_row):
+                # Unlike an audit's baseline, an earlier batch is laid out as this one is.
+                rows = self.read(rows).frame
+            self._baselines = {key: (rows, notices)}
+        return self._baselines[key]
+
+    def _rows(self, arrival: Arrival) -> Rows:
+        if isinstance(rows := arrival.rows, Source):
+            return rows
         # Left in, the date would be the feature that drifts most.
         spec, date = self.spec, column_key(self.monitor.date_column or "")
         named = [*named_columns(spec), *(key.partition("=")[0] for key in spec.join_key)]
         is_used = has_model(spec) or date in map(column_key, named)
-        return arrival.rows[[name for name in arrival.rows if is_used or column_key(name) != date]]
+        return rows[[name for name in rows if is_used or column_key(name) != date]]
 
     def _frame(self, arrival: Arrival) -> pd.DataFrame | None:
-        """The columns that the spec names, unless they cannot be read."""
-        if not isinstance(arrival.rows, Source):
-            return arrival.rows
+        """The columns that the spec names, unless they cannot be read. Of a large batch, a sample."""
         with suppress(InputError):
-            return read_table(arrival.rows, self.spec, named_columns(self.spec)).frame
+            if not isinstance(rows := arrival.rows, Source):
+                return rows
+            if large.is_large([rows]):
+                return large.sampled(rows, self.spec)
+            return read_table(rows, self.spec, named_columns(self.spec)).frame
         return None
 
 

@@ -62,11 +62,12 @@ def create(
 def try_out(history: History, monitor: Monitor) -> None:
     """An empty source passes: its first batch may be still to come."""
     auditor = batch_auditor(history.config, monitor)
-    if offered := arrivals(history.config, monitor, {}, auditor.read, auditor.target):
+    with arrivals(history.config, monitor, {}, auditor) as offered:
         try:
-            auditor.audit(offered[-1], None)
+            if offered:
+                auditor.audit(offered[-1], None)
         except InputError as error:
-            if is_empty(error, offered[-1].rows):
+            if is_empty(error, offered[-1].content):
                 return
             text = f"Nothing was saved, as the monitor cannot run on the source's latest batch, {offered[-1].label}."
             raise InputError.of([*InputError(text, "Mend what follows.").problems, *error.problems]) from None

@@ -34,6 +34,7 @@ class ItemCounter:
     """Takes the place of a BatchAuditor. No item's text is kept."""
 
     target = None
+    spec = ReadingOptions()
 
     def __init__(self, ceilings: Ceilings) -> None:
         self.ceilings = ceilings
@@ -47,7 +48,7 @@ class ItemCounter:
             return LoadedTable(
                 items.map(lambda cell: SEPARATOR.join(cell) if isinstance(cell, list) else cell)
             )
-        return read_table(source, ReadingOptions())
+        return read_table(source, self.spec)
 
     def fingerprint(self, arrival: Arrival) -> str:
         return arrival.fingerprint

@@ -111,22 +111,23 @@ class _Work:
         for run in earlier:
             auditor.learn(run.summary)
         progress(0, "Reading the source")
-        offered, first = arrivals(config, monitor, known, auditor.read, auditor.target), None
-        for place, arrival in enumerate(offered):
-            fingerprint = auditor.fingerprint(arrival)
-            if arrival.key not in known or known[arrival.key].fingerprint != fingerprint:
-                progress(place / len(offered), arrival.label)
-                try:
-                    findings = auditor.audit(arrival, first)
-                except Exception as error:
-                    if not is_empty(error, arrival.rows):
-                        self.note_failure(arrival.label, error)
-                    continue
-                auditor.learn(findings.summary)
-                with self.history.transaction() as session:
-                    if self._record(session, arrival, fingerprint, findings) and not is_quiet:
-                        self._judge(session)
-            first = first or arrival
+        with arrivals(config, monitor, known, auditor) as offered:
+            first = None
+            for place, arrival in enumerate(offered):
+                fingerprint = auditor.fingerprint(arrival)
+                if arrival.key not in known or known[arrival.key].fingerprint != fingerprint:
+                    progress(place / len(offered), arrival.label)
+                    try:
+                        findings = auditor.audit(arrival, first)
+                    except Exception as error:
+                        if not is_empty(error, arrival.content):
+                            self.note_failure(arrival.label, error)
+                        continue
+                    auditor.learn(findings.summary)
+                    with self.history.transaction() as session:
+                        if self._record(session, arrival, fingerprint, findings) and not is_quiet:
+                            self._judge(session)
+                first = first or arrival
 
     def note_failure(self, subject: str, error: Exception) -> None:
         if isinstance(error, InputError):
@@ -164,7 +165,7 @@ class _Work:
         series = [series.to_dict() for series in findings.series]
         said = [series, findings.rows, findings.result.get("groups"), findings.result.get("rows")]
         digest = hashlib.sha256(json.dumps(said).encode()).hexdigest()
-        if before and not before.superseded and before.digest == digest:
+        if before and not before.superseded and (before.digest, before.summary) == (digest, findings.summary):
             return False
         if before:
             before.superseded = True

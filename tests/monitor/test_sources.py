@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 
 from fairness_core.monitor.history.database import engine_for
-from fairness_core.monitor.running import run_now
+from fairness_core.monitor.running import Outcome, run_now
+from fairness_core.monitor.sources import large
 from tests.monitor.kit import batch
 
 
@@ -40,8 +41,86 @@ def test_a_glob_reaches_into_folders(site):
     for day in ("02", "01"):
         (site.batches / f"date=2026-03-{day}").mkdir()
         batch(seed=int(day), rows=100).to_parquet(site.batches / f"date=2026-03-{day}" / "part-0.parquet")
+    batch(rows=70).to_parquet(site.batches / "date=2026-03-01" / "declined.parquet")
     site.add().run(1.0)
-    assert [label for label, *_ in batches(site)] == [f"date=2026-03-0{day}/part-0.parquet" for day in (1, 2)]
+    assert batches(site) == [(f"date=2026-03-0{day}", 100, 1) for day in (1, 2)]
+
+
+def test_a_partition_is_one_batch_however_it_is_cut_or_rewritten(site):
+    rows = dated(2, 200)
+    rows = rows.assign(year=2026, month=3, day=rows["day"].str[-1])
+    site.add()
+    for cut in (["sex"], []):
+        shutil.rmtree(site.batches)
+        rows.to_parquet(
+            site.batches,
+            partition_cols=["year", "month", "day", *cut],
+            max_rows_per_file=90,
+            row_group_size=90,
+        )
+        assert not site.run().errors
+        assert batches(site) == [(f"year=2026/month=3/day={day}", 200, 1) for day in (2, 3)]
+    (site.batches / "_delta_log").mkdir()
+    assert "Delta table" in str(site.run().errors)
+
+
+@pytest.fixture
+def everything_is_large(monkeypatch):
+    return lambda: monkeypatch.setattr(large, "MOST_MEMORY", 0)
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet", "partitions"])
+def test_a_source_too_large_for_memory_is_cut_into_the_same_batches(site, kind, everything_is_large):
+    rows = batch(rows=900)
+    at = pd.Series(pd.date_range("2026-03-22", periods=900, freq="1001s", tz="UTC")).mask(rows.index < 3)
+    days = at.dt.tz_convert("Asia/Kolkata").dt.tz_localize(None).dt.normalize()
+
+    def save(rows):
+        shutil.rmtree(site.batches)
+        site.batches.mkdir()
+        if kind == "csv":
+            for name, part in (("a", rows.assign(at=at)[:400]), ("b", rows.assign(at=at)[400:])):
+                part.to_csv(site.batches / f"{name}.csv", index=False, sep=";", decimal=",")
+        elif kind == "parquet":
+            rows.assign(at=at).to_parquet(site.batches / "all.parquet")
+        else:
+            rows.assign(at=days.dt.strftime("%Y-%m-%d")).to_parquet(site.batches, partition_cols=["at"])
+
+    save(rows.drop(columns="repaid") if kind == "csv" else rows.assign(repaid=np.nan))
+    site.add({"target": "repaid"}, date_column="At", time_zone="Asia/Kolkata")
+    assert not site.run().errors
+    everything_is_large()
+    assert site.run() == Outcome()
+    save(rows.assign(repaid=rows["repaid"].where(days < "2026-03-30")))
+    assert not site.run().errors
+    weeks = [week for _, week in rows.groupby(days.dt.to_period("W"))]
+    assert [run.summary["rows"] for run in site.standing.runs] == [len(week) for week in weeks]
+    assert [run.summary["outcomes"] for run in site.standing.runs] == [1, 1, 0]
+    result = site.history.result(site.standing.runs[1])
+    rates = {g["group"]: g["value"] for g in result["groups"] if g["metric"] == "tpr"}
+    assert rates == pytest.approx(weeks[1].query("repaid == 1").groupby("sex")["approved"].mean().to_dict())
+    assert "3 rows" in str(result["notices"])
+
+
+def test_a_large_first_batch_is_sampled_as_the_baseline(site, everything_is_large):
+    everything_is_large()
+    site.add({"engine": "duckdb", "sample_rows": 1000, "target": "repaid"})
+    later = batch(seed=2, rows=4000).assign(income=lambda rows: rows["income"] + 15)
+    assert not site.run(batch(rows=4000), later.drop(columns="repaid")).errors
+    run = site.standing.runs[1]
+    assert (run.summary["rows"], run.summary["drifted"]) == (4000, ["income"])
+    assert "baseline is a random sample" in str(site.history.result(run)["notices"])
+
+
+def test_drift_reads_the_monitors_own_sheet_and_a_corrected_feature_supersedes_the_run(site):
+    site.add({"sheet": "Loans"})
+    for week, shift in ((1, 0), (2, 15), (2, 0)):
+        with pd.ExcelWriter(site.batches / f"{week}.xlsx") as book:
+            batch(0.1, 9, 50).assign(income=0).to_excel(book, sheet_name="Staff", index=False)
+            rows = batch(seed=week, rows=300)
+            rows.assign(income=rows["income"] + shift).to_excel(book, sheet_name="Loans", index=False)
+        assert not site.run().errors
+    assert [run.summary["drifted"] for run in site.standing.every_run] == [None, ["income"], []]
 
 
 @pytest.mark.parametrize("before", ["blank", "absent"])

@@ -2,6 +2,7 @@
 
 import glob
 import tempfile
+import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -30,10 +31,12 @@ class Duck:
 
     def parquet(self, files: Sequence[Path], partitioned_in: Path | None) -> duckdb.DuckDBPyRelation:
         paths = [glob.escape(str(file.absolute())) for file in files]
-        self.connection.execute("SET VARIABLE files = ?", [paths])
+        # A relation reads its variable each time that it runs, so each has its own.
+        variable = f"files_{uuid.uuid4().hex}"
+        self.connection.execute(f"SET VARIABLE {variable} = ?", [paths])
         # Without `hive_types_autocast`, a folder called `branch=007` names a code.
         return self.connection.sql(
-            f"FROM read_parquet(getvariable('files'), union_by_name = {len(files) > 1}, "
+            f"FROM read_parquet(getvariable('{variable}'), union_by_name = {len(files) > 1}, "
             f"hive_partitioning = {partitioned_in is not None}, hive_types_autocast = false)"
         )
 

@@ -1,9 +1,13 @@
 """A table with a date column, cut into days, weeks from Monday, or calendar months."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from datetime import date, datetime
+from functools import lru_cache, partial
+from typing import Self
 from zoneinfo import ZoneInfo
 
+import numpy as np
 import pandas as pd
 
 from fairness_core.blocks import Notice
@@ -13,17 +17,38 @@ from fairness_core.data.reading.raw import counted
 from fairness_core.errors import InputError
 from fairness_core.monitor.definition import Monitor, Period
 from fairness_core.monitor.history.tables import Batch
-from fairness_core.monitor.sources.arrival import Arrival, digest, row_hashes
+from fairness_core.monitor.sources.arrival import Arrival, row_hashes
 
 MAX_PERIODS = 2000
 _FREQUENCIES = {"day": "D", "week": "W-SUN", "month": "M"}
 _WITH_OFFSET = r"\d:\d\d.*(?:Z|[+-]\d\d(?::?\d\d)?)$"
 
 
-def period_arrivals(table: LoadedTable, monitor: Monitor, known: Mapping[str, Batch]) -> list[Arrival]:
-    frame, period = table.frame, monitor.period
-    column = find_column(frame, monitor.date_column or "")
-    days = _days(frame[column], monitor.time_zone)
+@dataclass(frozen=True)
+class Dated:
+    """A table's rows, in lots that each have one date. `take` fetches the rows of the lots at some places."""
+
+    dates: pd.Series
+    counts: np.ndarray
+    hashes: np.ndarray
+    take: Callable[[np.ndarray], pd.DataFrame]
+    notices: list[Notice]
+
+    @classmethod
+    def of(cls, table: LoadedTable, column: str) -> Self:
+        frame = table.frame
+        return cls(
+            frame[find_column(frame, column)],
+            np.ones(len(frame), int),
+            row_hashes(frame),
+            lambda places: frame.take(places).reset_index(drop=True),
+            table.notices,
+        )
+
+
+def period_arrivals(table: Dated, monitor: Monitor, known: Mapping[str, Batch]) -> list[Arrival]:
+    period, column = monitor.period, table.dates.name
+    days = _days(table.dates, monitor.time_zone)
     # A mistyped year would otherwise be the latest batch for ever. A day's grace allows for other time zones.
     tomorrow = pd.Timestamp(datetime.now(ZoneInfo(monitor.time_zone)).date()) + pd.Timedelta(days=1)
     days, notices = days.where(days <= tomorrow), table.notices
@@ -31,7 +56,7 @@ def period_arrivals(table: LoadedTable, monitor: Monitor, known: Mapping[str, Ba
         raise InputError(
             f"Every date in '{column}' is blank or in the future.", "Choose the column of decision dates."
         )
-    if undated := int(days.isna().sum()):
+    if undated := int(table.counts[days.isna()].sum()):
         text = (
             f"In no batch: {counted(undated, 'row')} of the source, whose {column} is blank or in the future."
         )
@@ -43,17 +68,15 @@ def period_arrivals(table: LoadedTable, monitor: Monitor, known: Mapping[str, Ba
     if len(places) > MAX_PERIODS:
         text = f"The dates in '{column}' make {len(places):,} batches, and the limit is {MAX_PERIODS:,}."
         raise InputError(text, "Choose a longer period, or a later start.")
-    hashes, arrivals = row_hashes(frame), []
-    for rank, (each, rows) in enumerate(sorted(places.items())):
-        start = each.start_time.date()
+    fetch, arrivals = lru_cache(maxsize=1)(lambda each: table.take(places[each])), []
+    for rank, (each, lots) in enumerate(sorted(places.items())):
+        start, rows = each.start_time.date(), int(table.counts[lots].sum())
         key = f"{period} {start}"
         # A source that keeps only recent rows cuts into its oldest period, and that is no correction.
-        if not rank and len(places) > 1 and key in known and len(rows) < known[key].facts["rows"]:
+        if not rank and len(places) > 1 and key in known and rows < known[key].facts["rows"]:
             continue
-        part, facts = frame.take(rows).reset_index(drop=True), {"rows": len(rows)}
-        arrivals.append(
-            Arrival(key, _label(start, period), start, digest(hashes[rows]), part, facts, tuple(notices))
-        )
+        names = key, _label(start, period), start, f"{rows}:{table.hashes[lots].sum():x}"
+        arrivals.append(Arrival(*names, partial(fetch, each), {"rows": rows}, tuple(notices)))
     return arrivals
 
 
