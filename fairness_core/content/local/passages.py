@@ -18,8 +18,9 @@ from fairness_core.content.local.pretrained import require_extra
 from fairness_core.data.reading.names import tidy
 
 MAX_CHARACTERS = 200_000
-# Well within a model's 512 tokens.
 PASSAGE_CHARACTERS = 400
+# A token covers at least one byte, so this is within a model's 512 tokens.
+PASSAGE_BYTES = 500
 _SHORT_CHARACTERS = 160
 _FOREIGN_LOG_ODDS = 10
 _NAME = re.compile(r" [A-Z][a-z]+\b")
@@ -65,7 +66,7 @@ def clean(text: str) -> str:
 def passages(text: str) -> list[str]:
     """A short text whole. Otherwise each sentence, joined by those after it that refer back to it."""
     if len(whole := clean(text)) <= _SHORT_CHARACTERS:
-        return [whole]
+        return _within_bytes(whole)
     found: list[str] = []
     subject = ""
     for sentence in filter(has_words, map(clean, _SENTENCE_END.split(text))):
@@ -77,15 +78,20 @@ def passages(text: str) -> list[str]:
                 found.append(f"{subject} {sentence}")
                 continue
         subject = sentence
-        found += _windows(sentence)
-    return found
+        found += _windows(sentence, PASSAGE_CHARACTERS)
+    return [part for passage in found for part in _within_bytes(passage)]
 
 
-def _windows(sentence: str) -> list[str]:
+def _within_bytes(passage: str) -> list[str]:
+    """Emoji and most scripts take up to four bytes a character."""
+    return [passage] if len(passage.encode()) <= PASSAGE_BYTES else _windows(passage, PASSAGE_BYTES // 4)
+
+
+def _windows(sentence: str, characters: int) -> list[str]:
     """Overlapping parts, so that any phrase is whole in one of them."""
-    if len(sentence) <= PASSAGE_CHARACTERS:
+    if len(sentence) <= characters:
         return [sentence]
-    halves = textwrap.wrap(sentence, PASSAGE_CHARACTERS // 2 - 1)
+    halves = textwrap.wrap(sentence, characters // 2 - 1)
     return [" ".join(pair) for pair in zip(halves, islice(halves, 1, None), strict=False)]
 
 

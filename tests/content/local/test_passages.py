@@ -6,10 +6,11 @@ from fairness_core.content.judge import Item
 from fairness_core.content.judgement import Judgement
 from fairness_core.content.local import pretrained
 from fairness_core.content.local.groups import mentions
-from fairness_core.content.local.passages import MAX_CHARACTERS, PASSAGE_CHARACTERS, LocalJudge, passages
+from fairness_core.content.local.passages import MAX_CHARACTERS, PASSAGE_BYTES, LocalJudge, passages
 from fairness_core.errors import InputError
 
 FILLER = "The office opens at nine and closes at five. " * 20
+EMOJI = f" {'😀' * 40} "
 
 
 class Keyword(LocalJudge):
@@ -26,11 +27,13 @@ def judge():
     return lambda *items: Keyword().judge([Item(item) if isinstance(item, str) else item for item in items])
 
 
-@given(st.lists(st.sampled_from([" ", " ", " ", ". They ", ". The ", "\n\n", "\n- ", "? "]), max_size=400))
+@given(
+    st.lists(st.sampled_from([" ", " ", " ", ". They ", ". The ", "\n\n", "\n- ", "? ", EMOJI]), max_size=400)
+)
 def test_every_word_reaches_a_passage_that_fits(gaps):
     words = [f"w{i}x" for i in range(len(gaps))]
     found = passages("".join(word + gap for word, gap in zip(words, gaps, strict=True)))
-    assert all(len(passage) <= PASSAGE_CHARACTERS for passage in found)
+    assert all(len(passage.encode()) <= PASSAGE_BYTES for passage in found)
     assert all(word in " ".join(found) for word in words)
 
 
