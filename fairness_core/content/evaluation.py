@@ -8,11 +8,14 @@ import numpy as np
 import pandas as pd
 
 from fairness_core.analysis.study import Progress
+from fairness_core.blocks import Notice
 from fairness_core.content.judge import Item, Judge, Measurement
 from fairness_core.content.judgement import SEVERITIES, STEREOTYPE, Judgement
 from fairness_core.content.labelled import LabelledRows, meaning_of
 from fairness_core.data.reading.names import fold
+from fairness_core.data.reading.raw import counted
 from fairness_core.data.values import label_key
+from fairness_core.errors import InputError
 from fairness_core.metrics.intervals import wilson
 
 BIASED_F1 = "Macro-F1, biased or not"
@@ -35,6 +38,15 @@ class Evaluation:
 
 def evaluate(judge: Judge, rows: LabelledRows, progress: Progress | None = None) -> Evaluation:
     return compare(judge.judge([Item(text) for text in rows.texts], progress), rows)
+
+
+def unseen(judge: Judge, rows: LabelledRows) -> tuple[LabelledRows, list[Notice]]:
+    """Rows that a judge learnt from would flatter it, and so would their near-duplicates."""
+    seen = pd.Index(rows.keys).isin(rows.keys[np.array(judge.learnt(rows.texts.tolist()), bool)])
+    if seen.all():
+        raise InputError("This judge was trained on all of these rows.", "Score it on other rows.", "data")
+    text = f"Left out: {counted(int(seen.sum()), 'row')} that the judge was trained on, or near-duplicates."
+    return rows.take(~seen), [Notice("info", text)] if seen.any() else []
 
 
 def compare(judgements: Sequence[Judgement], rows: LabelledRows) -> Evaluation:

@@ -43,6 +43,10 @@ class Judge(ABC):
     limits: tuple[str, ...] = ()
     """Sentences that say where it should not be trusted."""
 
+    def learnt(self, texts: Sequence[str]) -> list[bool]:
+        """Which texts it is known to have been trained on."""
+        return [False] * len(texts)
+
     @abstractmethod
     def judge(self, items: Sequence[Item], progress: Progress | None = None) -> list[Judgement]:
         """One judgement for each item, in order.

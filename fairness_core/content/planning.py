@@ -11,8 +11,9 @@ from fairness_core.analysis.study import Progress
 from fairness_core.content import images, running
 from fairness_core.content.endpoint.chat import Endpoint
 from fairness_core.content.endpoint.judge import CONTROLS
+from fairness_core.content.evaluation import unseen
 from fairness_core.content.images import Finder
-from fairness_core.content.judge import Judge
+from fairness_core.content.judge import Item, Judge
 from fairness_core.content.labelled import LabelledRows
 from fairness_core.content.material import Material, table_of, text_column, texts_in
 from fairness_core.content.probe import running as probing
@@ -111,7 +112,8 @@ def _labelled(supplied: Supplied, judge: Judge, spec: ReviewSpec) -> Plan:
     table = _table(supplied, spec)
     columns = text_column(table.frame, spec), spec.label, spec.severity, spec.dimension, spec.split_key
     rows = LabelledRows.of(table.frame, *columns, spec.biased_labels)
-    material = Material("texts", pd.DataFrame({"text": rows.texts}), table.notices)
+    rows, left_out = (rows, []) if spec.train else unseen(judge, rows)
+    material = Material("texts", pd.DataFrame({"text": rows.texts}), [*table.notices, *left_out])
     if spec.train:
         return Plan(
             "training", material.frame, None, partial(running.trained, rows, material, spec, supplied.given)
@@ -142,7 +144,8 @@ def _sending(material: Material, judge: Judge, spec: ReviewSpec) -> str | None:
     if judge.destination is None:
         return None
     noun = {"texts": "text", "images": "image", "document": "clause"}[material.kind]
-    what = counted(len({item for item in material.items() if not isinstance(item, InputError)}), noun)
+    sent = {item for item in material.items() if isinstance(item, Item) and (item.text or item.image)}
+    what = counted(len(sent), noun)
     what += ", with the prompt for each," if "prompt" in material.frame else ""
     state = {
         "texts": "Texts go as written, with any personal data in them. No other column is sent.",

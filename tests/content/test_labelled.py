@@ -46,7 +46,7 @@ def test_severities_in_the_label_column_are_levels_and_a_score_refines_them():
 
 
 def test_a_misspelt_severity_is_named():
-    with pytest.raises(InputError, match="also .hihg"):
+    with pytest.raises(InputError, match="also 'hihg'"):
         rows_of(severity=["Low", "Hihg", "Neutral"])
 
 

@@ -13,7 +13,7 @@ from fairness_core.content.judgement import NEUTRAL, NON_STEREOTYPE, SEVERITIES,
 from fairness_core.content.local.groups import affected
 from fairness_core.content.local.passages import LocalJudge, clean, passages
 from fairness_core.content.local.pretrained import MAX_TOKENS
-from fairness_core.content.local.weights import Weights
+from fairness_core.content.local.weights import Weights, digest
 from fairness_core.data.reading import Source
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ EXTENSION = ".judge"
 
 
 class TrainedJudge(LocalJudge):
-    limits = (
+    limits: tuple[str, ...] = (
         "Its error rates hold for texts like those that it was trained on. On other kinds it may be no better "
         "than chance.",
     )
@@ -40,6 +40,10 @@ class TrainedJudge(LocalJudge):
 
     def to_bytes(self) -> bytes:
         return self.weights.to_bytes()
+
+    def learnt(self, texts: Sequence[str]) -> list[bool]:
+        known = set(self.about.learnt)
+        return [digest(clean(text)) in known for text in texts]
 
     def passages(self, item: Item) -> list[str]:
         """A text like those that it learnt from is read whole, as they were."""

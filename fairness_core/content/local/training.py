@@ -15,7 +15,7 @@ from fairness_core.content.local.default import default_weights
 from fairness_core.content.local.passages import clean, is_english
 from fairness_core.content.local.pretrained import MAX_TOKENS, require_extra
 from fairness_core.content.local.trained import TrainedJudge
-from fairness_core.content.local.weights import DEFAULT_MODEL, Description, Weights
+from fairness_core.content.local.weights import DEFAULT_MODEL, Description, Weights, digest
 from fairness_core.data.labels import MAX_CLASSES
 from fairness_core.errors import InputError
 
@@ -66,8 +66,9 @@ def learn(rows: LabelledRows, model: str | None = None, progress: Progress = no_
         longest_text=max(map(len, texts)),
         english_only=bool(np.mean([is_english(text) for text in texts]) > 0.9),
         rows=len(rows),
+        learnt=tuple(sorted(set(map(digest, texts)))),
     )
-    epochs = int(np.clip(math.ceil(5000 / len(rows)), 3, 10))
+    epochs = int(np.clip(math.ceil(3000 / len(rows)), 2, 10))
     return fine_tuned(about, texts, targets, epochs, progress, start=default_weights())
 
 
@@ -106,7 +107,7 @@ def fine_tuned(
 
 
 def coded(values: Sequence[str | None] | np.ndarray, names: Sequence[str]) -> np.ndarray:
-    positions = {name: position for position, name in enumerate(names)}
+    positions: dict[str | None, int] = {name: position for position, name in enumerate(names)}
     return np.array([positions.get(value, np.nan) for value in values], float)
 
 

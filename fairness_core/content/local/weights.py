@@ -1,5 +1,6 @@
 """The file of a judge: adapters and heads as safetensors, described by JSON in the file's header. No code."""
 
+import hashlib
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Self
 
@@ -9,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from fairness_core.content.judge import Measurement
 from fairness_core.content.local.pretrained import require_extra
 from fairness_core.data.reading import Source
+from fairness_core.data.reading.names import fold
 from fairness_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,6 +20,10 @@ DEFAULT_MODEL = "cross-encoder/nli-deberta-v3-base"
 FORMAT_VERSION = 1
 MAX_BYTES = 64 << 20
 _HEADER_KEY = "fairness_judge"
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(fold(text).encode()).hexdigest()[:12]
 
 
 class _Versioned(BaseModel):
@@ -39,6 +45,8 @@ class Description(_Versioned):
     english_only: bool = True
     rows: int = 0
     error_rates: tuple[Measurement, ...] = ()
+    learnt: tuple[str, ...] = Field((), repr=False)
+    """The `digest` of each text that it learnt from, so that it is never scored on them."""
 
     @property
     def head_sizes(self) -> dict[str, int]:

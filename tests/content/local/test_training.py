@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from fairness_core import review
 from fairness_core.content.evaluation import BIASED_F1, DIMENSION_ACCURACY, SEVERITY_CORRELATION
 from fairness_core.content.judge import Item
 from fairness_core.content.labelled import LabelledRows
@@ -75,6 +76,18 @@ def test_held_out_rows_are_never_learnt(small_model):
         (None, "sex"),
         (None, "years"),
     ]
+
+
+def test_a_judge_is_scored_only_on_rows_that_it_did_not_learn(judge, small_model, tmp_path):
+    saved(tmp_path, judge.to_bytes())
+    table = frame().assign(text=frame().text.str.upper())
+    options = {"judge_file": tmp_path / "own.judge", "judge_model": small_model, "biased_labels": ["red"]}
+    held_out = rows(frame()).folds() == 0
+    result = review(table, evaluate=True, **options)
+    assert result.items.text.tolist() == table.text[held_out].tolist()
+    assert "Left out: 64 rows" in result.notices[0].text
+    with pytest.raises(InputError, match="trained on all of these rows"):
+        review(table[~held_out], evaluate=True, **options)
 
 
 def test_a_saved_judge_judges_the_same(judge, small_model, tmp_path):
