@@ -32,15 +32,16 @@ def detectable(track: Track, strict: float, most_groups: int = 12) -> list[Reach
     typical = track.sums[-RECENT_BATCHES:].mean(axis=0)
     cases = pooled(typical, track.watch.pooling).cases
     groups = sorted((group for group in track.compared if cases[group]), key=lambda group: -cases[group])
+    against = dict.fromkeys(groups, track.usual_reference)
+    if groups and track.watch.against == "best" and cases[track.usual_reference]:
+        # With no named reference, the largest group can be the one that falls behind.
+        against[track.usual_reference] = groups[0]
+        groups.insert(0, track.usual_reference)
     if len(groups) > most_groups:
         groups = [*groups[: most_groups - 1], groups[-1]]
     found = []
     for group in groups:
-        other = (
-            typical[track.usual_reference]
-            if track.watch.is_of_pairs
-            else typical.sum(axis=0) - typical[group]
-        )
+        other = typical[against[group]] if track.watch.is_of_pairs else typical.sum(axis=0) - typical[group]
         # Batches that share rows are each judged alone.
         sizes = [1 if track.batches[-1].overlaps else horizon for horizon in HORIZONS]
         gaps = [_smallest_gap(track, size * typical[group], size * other, strict) for size in sizes]

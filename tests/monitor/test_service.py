@@ -67,7 +67,7 @@ def test_two_schedulers_of_which_one_is_killed_mid_run_lose_nothing_and_repeat_n
         site.drop(rows)
     site.add(
         {"check_file": [str(site.folder / "check.py")]},
-        schedule="* * * * * */2",
+        schedule="*/2 * * * * *",
         targets=["hook"],
         quiet_days=1,
     )

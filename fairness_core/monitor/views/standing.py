@@ -26,6 +26,7 @@ from fairness_core.monitor.rule import WINDOWS, State, strict_level
 from fairness_core.monitor.schedule import described, next_runs, shown
 from fairness_core.monitor.track import Track, tracks_of
 
+MOST_IN_STATUS = 4
 _GRACE = timedelta(minutes=2)
 # The most serious first.
 _STATUSES = {
@@ -75,7 +76,7 @@ class Standing:
     @property
     def open_alerts(self) -> list[Alert]:
         found = [alert for alert in self.alerts if not alert.closed]
-        return sorted(found, key=lambda alert: list(_STATUSES).index(alert.kind))
+        return sorted(found, key=lambda alert: (list(_STATUSES).index(alert.kind), alert.id))
 
     @property
     def verdict(self) -> Verdict:
@@ -136,6 +137,8 @@ def overview(standings: Sequence[Standing]) -> Table:
 
 def status_blocks(standing: Standing) -> list[Block]:
     blocks: list[Block] = [standing.verdict]
+    for alert in standing.open_alerts[1:MOST_IN_STATUS]:
+        blocks.append(Text(f"Also open, alert {alert.id}. {alert.title}. {alert.text.splitlines()[0]}"))
     if standing.missed:
         text = f"The run due on {standing.when(standing.missed)} has not started, so no scheduler is running."
         blocks.append(Notice("warning", f"{text} Start one with: fairness monitor serve"))
