@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from fairness_core.content.documents.lists import List, starts_list, styled
-from fairness_core.content.documents.parts import BULLET, Part
+from fairness_core.content.documents.parts import BULLET, NOTE_MARK, Part
 
 # Longer paragraphs are cut between sentences, so that a quotation is short and a small model can read it.
 LONGEST = 900
 # A shorter heading or running header is a label. A longer one may state a rule, so it is judged.
 _LABEL_WORDS = 4
+_SHORT_PAGES = 3
 _SENTENCE_START = re.compile(r"(?<=[a-z\])]{2}[.!?])(?<!Mrs\.) (?=[A-Z\[“\"])")
-_NOTE_MARK = re.compile("[⁰¹²³⁴-⁹]+")
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def _clauses(parts: Sequence[Part]) -> Iterator[Clause]:
             )
         if part.kind not in ("paragraph", "row"):
             words = max(len(re.findall(r"[^\W\d]{2,}", cell)) for cell in part.cells)
-            if part.kind == "note" or (part.kind != "contents" and words > _LABEL_WORDS):
+            if part.kind == "note" or words > _LABEL_WORDS:
                 place = ("", "") if part.kind == "margin" else (chapter, section)
                 yield Clause(text, part.page, part.last_page, *place, "", part.kind.replace("header", "row"))
             continue
@@ -82,7 +82,7 @@ def _text(part: Part, labels: Sequence[str]) -> str:
     cells = (
         f"{label}: {cell}" if label else cell for label, cell in zip(labels, part.cells, strict=True) if cell
     )
-    return " ".join(_NOTE_MARK.sub("", "; ".join(cells)).split())
+    return " ".join(NOTE_MARK.sub("", "; ".join(cells)).split())
 
 
 def _number(marker: str, lead_in: str, last: str) -> str:
@@ -96,8 +96,14 @@ def _number(marker: str, lead_in: str, last: str) -> str:
 
 
 def _chapter_level(parts: Sequence[Part]) -> int:
-    """The highest level of heading that is used twice. One above it is the title."""
-    counts = Counter(part.level for part in parts if part.kind == "heading")
+    """The highest level of heading that is used twice. One above it is the title, or else on the cover."""
+    has_cover = any((part.page or 0) > _SHORT_PAGES for part in parts)
+    uses = {
+        (part.level, part.page if has_cover else i)
+        for i, (part, after) in enumerate(pairwise(parts))
+        if part.kind == "heading" and (after.kind != "heading" or after.level > part.level)
+    }
+    counts = Counter(level for level, _ in uses)
     return min((level for level, count in counts.items() if count > 1), default=max(counts, default=1))
 
 

@@ -1,13 +1,14 @@
 """Makes headings, paragraphs and tables of a PDF's lines, across its columns and pages."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from typing import Any
 
-from fairness_core.content.documents.parts import ENDED, MARKER, Part, is_title, table_of
+from fairness_core.content.documents.parts import ENDED, MARKER, NOTE_MARK, Part, is_title, table_of
 
 # The share of a page's height, at the top and at the bottom, in which running headers and footers lie.
 _MARGIN = 0.12
@@ -61,11 +62,13 @@ def parts_of(pages: Sequence[dict[str, Any]]) -> list[Part]:
     notes = _footnotes([line for line in lines if id(line) not in running], body)
     apart = running.keys() | set(map(id, notes))
     flow = list(_with_aligned_tables([piece for piece in pieces if piece and id(piece) not in apart]))
-    parts = _flowed(flow, body) + [replace(part, kind="note") for part in _flowed(notes, body)]
+    parts = _flowed(flow, body)
+    for note in _flowed(notes, body):
+        parts.insert(_place_of(note, parts), replace(note, kind="note"))
     margins = [(line.text, line.page) for line in running.values() if not _PAGE_NUMBER.fullmatch(line.text)]
     margins += [(page["turned"], number) for number, page in enumerate(pages, 1)]
     once = {_shape(text): Part("margin", (text,), page, page) for text, page in reversed(margins)}
-    return _unhyphenated([*sorted(parts, key=lambda part: part.page or 0), *reversed(once.values())])
+    return _unhyphenated([*parts, *reversed(once.values())])
 
 
 def _shape(text: str) -> str:
@@ -95,6 +98,18 @@ def _footnotes(lines: Sequence[Line], body: float) -> list[Line]:
         lowest = max((line.bottom for line in page if line.size > 0.93 * body), default=float("inf"))
         notes += [line for line in page if line.bottom > lowest and line.depth > 0.7]
     return notes
+
+
+def _place_of(note: Part, parts: Sequence[Part]) -> int:
+    """After the paragraph that has its mark, so that it is in the same chapter. Or else at the end of its page."""
+    mark, page = NOTE_MARK.match(note.text), note.page or 0
+    end = bisect_right(parts, page, key=lambda part: part.page or 0)
+    start = bisect_left(parts, page, key=lambda part: part.last_page or 0)
+    marked = (i for i in range(start, end) if mark and mark[0] in NOTE_MARK.findall(parts[i].text))
+    place = next(marked, end - 1) + 1
+    while place < len(parts) and parts[place].kind in ("note", "row"):
+        place += 1
+    return place
 
 
 def _ruled(rows: list[list[str]], page: int) -> Table:
@@ -230,6 +245,8 @@ def _continues(paragraph: Sequence[Line], line: Line, edge: float, leading: floa
     next_word = (line.right - line.left) * (len(text.split()[0]) + 3) / len(text)
     is_full = above.right + 1.3 * next_word > edge
     if abs(line.size - above.size) > 0.6 or (not is_turn and step > 1.2 * leading * line.size):
+        return False
+    if NOTE_MARK.match(text):
         return False
     if marker := MARKER.match(text):
         # "as set out in clause" may wrap just before "4.2 below".

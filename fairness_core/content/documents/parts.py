@@ -23,11 +23,16 @@ MARKER = re.compile(
     r"|\((?:\d{1,2}[A-Z]?|[a-zA-Z]|[ivx]{2,5})\)|(?:[a-z]|[ivx]{2,5})[.)])\s+)(?=\S)"
 )
 ENDED = re.compile(r"[.!?:;][\"”’)\]]*[⁰¹²³⁴-⁹]*$")
+NOTE_MARK = re.compile("[⁰¹²³⁴-⁹]+")
 SUPERSCRIPT = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _DIVISION = re.compile(
     r"(?i:(chapter|part|title|schedule|appendix|annex)|section|article|§) ?(?:\d+|[IVX]+|[A-Z])\b"
 )
-_CONTENTS = re.compile(r"(?:\. ?){5}\s*\d{1,3}$")
+_LABEL = re.compile(
+    r"(?:chapter|part|title|schedule|appendix|annex|section|article)\b"
+    r"(?:\s(?:\d+|[IVX]+|[A-Z]|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|[a-z]+teen)\b)?",
+    re.IGNORECASE,
+)
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _LOWEST_LEVEL = 99
 
@@ -39,7 +44,7 @@ class Part:
     `level` is a heading's, a list item's, or the number of a row's table. A `margin` is a running header or the like.
     """
 
-    kind: Literal["heading", "paragraph", "header", "row", "note", "margin", "contents"]
+    kind: Literal["heading", "paragraph", "header", "row", "note", "margin"]
     cells: tuple[str, ...]
     page: int | None = None
     last_page: int | None = None
@@ -74,6 +79,7 @@ def structured(parts: Sequence[Part]) -> list[Part]:
     found = [replace(part, cells=tuple(map(cleaned, part.cells))) for part in parts]
     found = [_marked(part) for part in found if any(part.cells)]
     found = [_by_its_words(part, after) for part, after in zip_longest(found, found[1:])]
+    found = _without_contents(_labels_joined(found))
     levels = sorted({part.level for part in found if part.kind == "heading"})
     return [replace(p, level=levels.index(p.level) + 1) if p.kind == "heading" else p for p in found]
 
@@ -108,11 +114,36 @@ def too_long(name: str, limit: str) -> InputError:
 
 
 def _marked(part: Part) -> Part:
-    if part.kind in ("paragraph", "heading") and _CONTENTS.search(part.text[-40:]):
-        return replace(part, kind="contents")
     if part.kind != "paragraph" or part.marker or not (match := MARKER.match(part.text)):
         return part
     return replace(part, cells=(part.text[match.end() :],), marker=match["number"] or BULLET)
+
+
+def _labels_joined(parts: Sequence[Part]) -> list[Part]:
+    """ "Chapter 3" on one line and "Pay" on the next are one heading."""
+    joined: list[Part] = []
+    for part in parts:
+        above = joined[-1] if joined else None
+        is_labelled = above and above.kind == part.kind == "heading" and _LABEL.fullmatch(above.text)
+        if above and is_labelled and not (_LABEL.match(part.text) or part.text[0].isdigit()):
+            joined[-1] = replace(
+                above, cells=(f"{above.text} {part.text}",), level=min(above.level, part.level)
+            )
+        else:
+            joined.append(part)
+    return joined
+
+
+def _without_contents(parts: Sequence[Part]) -> list[Part]:
+    """A table of contents repeats later headings, each with a number. A dotted price list does not, and stays."""
+
+    def title(part: Part) -> str:
+        label = _LABEL.match(part.text)
+        return "".join(filter(str.isalpha, part.text[label.end() if label else 0 :])).lower()
+
+    last = {title(part): i for i, part in enumerate(parts) if part.kind == "heading" and title(part)}
+    entries = {i for i, part in enumerate(parts) if part.text[-1].isdigit() and last.get(title(part), 0) > i}
+    return [p for i, p in enumerate(parts) if not (i in entries and {i - 1, i + 1} & entries)]
 
 
 def _by_its_words(part: Part, after: Part | None) -> Part:

@@ -5,15 +5,18 @@ Writers draw text in reading order, column by column, which position alone would
 """
 
 import json
-import logging
+import math
 import re
 import sys
+import zlib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 import pdfplumber
+from pdfminer import pdftypes
 from pdfminer.pdfdocument import PDFEncryptionError
 
 Character = dict[str, Any]
@@ -24,6 +27,8 @@ _WORD_GAP, _COLUMN_GAP = 0.15, 1.4
 _MOST_EDGES = 6000
 _BOLD = re.compile("bold|black|heavy|demi|-medi$|CMBX", re.IGNORECASE)
 _UNMAPPED = re.compile(r"\(cid:\d+\)|[\ufffd\x00-\x08\ue000-\uf8ff]")
+# Some fonts have raised digits of their own, which look like any others from here.
+_NOTE_MARK = re.compile(r"(?<=[a-z]{4}[.,;])\d\d?(?=$| [A-Za-z])|^\d\d?(?=[A-Z][a-z])")
 _SUPERSCRIPT = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -65,13 +70,32 @@ def page_of(page: Any) -> dict[str, Any]:
     return {
         "height": float(page.height),
         "content": content,
-        "turned": "".join(c["text"] for c in drawn if _is_turned(c)),
+        "turned": _loose([c for c in drawn if _is_turned(c)]),
         "characters": sum(not c["text"].isspace() for c in drawn),
         "unmapped": sum(bool(_UNMAPPED.match(c["text"])) for c in drawn),
         "pictured": sum(image["width"] * image["height"] for image in page.images)
         / (page.width * page.height or 1),
         "curves": len(page.curves),
     }
+
+
+def _upright(page: Any) -> Any:
+    """The page turned so that most of its text runs from left to right."""
+    turns = Counter(round(math.atan2(c["matrix"][1], c["matrix"][0]) * 2 / math.pi) % 4 for c in page.chars)
+    if not (turn := max(turns, key=turns.__getitem__, default=0)):
+        return page
+    stored = page.page_obj
+    stored.rotate = stored.attrs["Rotate"] = (stored.rotate + 90 * turn) % 360
+    return pdfplumber.page.Page(page.pdf, stored, page.page_number)
+
+
+def _loose(characters: list[Character]) -> str:
+    """Text at any angle, with a space wherever one letter does not touch the next."""
+    text = "".join(c["text"] for c in characters[:1])
+    for a, b in pairwise(characters):
+        gap = max(b["x0"] - a["x1"], a["x0"] - b["x1"], b["top"] - a["bottom"], a["top"] - b["bottom"])
+        text += " " * (gap > _WORD_GAP * max(a["width"], a["height"])) + b["text"]
+    return text
 
 
 def _is_turned(character: Character) -> bool:
@@ -135,7 +159,10 @@ def _segments(line: list[Character], size: float, bottom: float) -> list[list[An
             segments[-1][0] += " " * (spaced or gap > _WORD_GAP * size) + text
             segments[-1][2] = character["x1"]
         spaced = False
-    return segments
+    return [
+        [_NOTE_MARK.sub(lambda mark: mark[0].translate(_SUPERSCRIPT), text), *ends]
+        for text, *ends in segments
+    ]
 
 
 def read(path: str, most_pages: int, most_characters: int) -> dict[str, Any]:
@@ -145,7 +172,7 @@ def read(path: str, most_pages: int, most_characters: int) -> dict[str, Any]:
                 return {"refused": "pages"}
             pages = []
             for page in pdf.pages:
-                pages.append(page_of(page))
+                pages.append(page_of(_upright(page)))
                 page.close()
                 if (most_characters := most_characters - pages[-1]["characters"]) < 0:
                     return {"refused": "characters"}
@@ -156,12 +183,12 @@ def read(path: str, most_pages: int, most_characters: int) -> dict[str, Any]:
         raise
 
 
-class _Complaints(logging.Handler):
-    """pdfminer reads on past a damaged stream, and only logs that text was lost."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if "Data loss" in record.getMessage():
-            sys.exit("damaged")
+def _inflated(data: bytes) -> bytes:
+    """A stream that only lacks its ending is read. pdfminer would take a damaged one for an empty one."""
+    try:
+        return zlib.decompressobj().decompress(data)
+    except zlib.error:
+        sys.exit("damaged")
 
 
 if __name__ == "__main__":
@@ -170,5 +197,5 @@ if __name__ == "__main__":
         import resource
 
         resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
-    logging.getLogger("pdfminer").addHandler(_Complaints())
+    pdftypes.decompress_corrupted = _inflated
     json.dump(read(path, most_pages, most_characters), sys.stdout)

@@ -186,14 +186,12 @@ class _Reader:
         heading = self.styles.heading_level(paragraph)
         if heading is None and is_bold and is_title(text) and (not marker or marker[0].isdigit()):
             heading = _BOLD_LEVEL + level
-        if self.styles.name(paragraph).startswith("toc "):
-            part = replace(part, kind="contents")
         # Law firms style whole numbered clauses as headings.
-        elif heading is not None and pages and not text.rstrip().endswith((".", ":", ";")):
+        if heading is not None and pages and not text.rstrip().endswith((".", ":", ";")):
             part = Part("heading", (f"{marker} {text}",), first, last, level=heading)
         if paragraph.find("pPr/sectPr") is not None and next(self.section_breaks, False):
             self.turn_page()
-        return [part, *after]
+        return after if self.styles.name(paragraph).startswith("toc ") else [part, *after]
 
     def piece(self, piece: Element, after: list[Part]) -> str:
         """The text of one piece of a run. Its notes and text boxes are added to `after`."""

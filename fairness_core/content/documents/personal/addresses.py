@@ -16,7 +16,15 @@ _STREETS = (
     "Plaza|Broadway|Alley|Loop|Heights|Cottages?|House|Marg|Nagar|Colony"
 )
 _UNIT = r"(?i:flat|apt\.?|apartment|suite|unit|studio|p\.? ?o\.? box)[ \n]#?\d\w{0,6}"
-_LINK = r"(?:de|del|della|dei|di|da|do|dos|du|des|la|le|las|los|van|der|den|am|upon)"
+_LINK = (
+    r"(?:de|del|della|dei|di|da|do|dos|du|des|la|le|las|los|van|der|den|am|op|aan|upon"
+    r"|rue|avenue|boulevard|chemin|impasse|ulica|aleja|plac|(?:ul|al|pl)\.)"
+)
+# After a house number and before a town. "May 1, 2024, Managers…" has a year there.
+_CONTINENTAL = (
+    rf"(?<=\d,[ \n])(?:\d{{4}}[ \n]?[A-Z]{{2}}|\d\d-\d{{3}}|\d{{3}}[ \n]\d\d|\d{{5}}|(?!19|20)\d{{4}}(?:-\d{{3}})?)"
+    rf"(?={_GAP}{CAPITAL})"
+)
 _SEEDS = re.compile(
     rf"\b(?:(?:{_UNIT}{_GAP})?{_HOUSE}{_GAP}"
     rf"(?:(?:{_WORD}\.?|\d+(?:st|nd|rd|th))[ \n]){{1,4}}(?:{_STREETS}|{_STREETS.upper()})\b"
@@ -29,7 +37,8 @@ _SEEDS = re.compile(
     rf"(?:{_GAP}{_WORD}){{2,4}}(?=,[ \n]{_WORD})"
     r"|(?P<postcode>[A-Z]{1,2}\d[A-Z\d]?[ \n]?\d[ABD-HJLNP-UW-Z]{2}|[A-Z]\d[A-Z][ \n]?\d[A-Z]\d"  # UK, Canada.
     r"|[A-Z]{2}[ \n]\d{5}(?:-\d{4})?|(?:NSW|VIC|QLD|TAS|ACT|WA|SA|NT),?[ \n]\d{4}"
-    rf"|(?<=\w,[ \n])\d{{5,6}}(?=[ \n]{CAPITAL})|{_WORD}(?:,[ \n]|-\n?)\d{{5,6}}))\b"
+    rf"|(?<=\w,[ \n])\d{{5,6}}(?=[ \n]{CAPITAL})|{_WORD}(?:,[ \n]|-\n?)\d{{5,6}}"
+    rf"|(?<=,[ \n])(?:{_WORD}[ \n]){{1,3}}\d{{6}}|{_CONTINENTAL}))\b"
 )
 _LABELLED = re.compile(
     r"\b(?i:(?:lives?|lived|living|resides?|resided|residing|resident|home)\sat|address(?:\s(?:is|was|of))?|residence|"

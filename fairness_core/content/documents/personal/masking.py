@@ -20,6 +20,7 @@ CHOSEN, OTHER_SCRIPT = "masked", "other script"
 _NOT_LATIN = r"[\u0370-\u1cff\u3040-\ud7ff\ufb50-\ufdff\ufe70-\ufefc]"
 _YOUNGEST_WORKER = 16
 _NEAR_A_NAME = 60
+_WHEN = re.compile(r"\b(?:on|since|from|until|before|after)\s$")
 
 
 def masked(
@@ -77,9 +78,10 @@ def _line(part: Part, labels: Sequence[str]) -> tuple[str, list[tuple[int, int]]
 def _dates_beside(people: Sequence[Span], text: str) -> Iterator[Span]:
     """A whole date just after a name, long enough ago to be that person's birth."""
     for person in people:
-        for match in DATE.finditer(text[person.end : person.end + _NEAR_A_NAME].partition(PARAGRAPH)[0]):
-            year = re.search(r"\d{4}", match[0])
-            if year and int(year[0]) <= date.today().year - _YOUNGEST_WORKER:
+        near = text[person.end : person.end + _NEAR_A_NAME].partition(PARAGRAPH)[0]
+        for match in DATE.finditer(near):
+            year, is_an_event = re.search(r"\d{4}", match[0]), _WHEN.search(near, 0, match.start())
+            if year and not is_an_event and int(year[0]) <= date.today().year - _YOUNGEST_WORKER:
                 yield Span(person.end + match.start(), person.end + match.end(), BIRTH)
 
 

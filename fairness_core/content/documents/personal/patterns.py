@@ -36,8 +36,9 @@ _IBAN = re.compile(
 )
 _NATIONAL = re.compile(r"\b(?:[A-Z]{2}\s?\d\d\s?\d\d\s?\d\d\s?[A-Z]|\d{3}-\n?\d\d-\n?\d{4})\b")
 _CODE = re.compile(r"\b[A-Z\d]+(?:[-/]\n?[A-Z\d]+)*\b")
+# A number may be cut by a page break, but does not run on into the number of the next heading.
 _DIGITS = re.compile(
-    r"(?<![\w£$€])(?<!\d[,.])(?:\+ ?|\()?\d(?:(?:[-–./)]|\s|[-–./)]\s|\s[-–/(]|\s[-–/]\s|\()?\d)+"
+    r"(?<![\w£$€])(?<!\d[,.])(?:\+ ?|\()?\d(?:(?![.)]\u2029|\u2029\d\d?(?:\.|\s\D))(?:[-–./)]|\)-|\s|[-–./)]\s|\s[-–/(]|\s[-–/]\s|\()?\d)+"
     r"(?:\s?(?:x|ext\.? ?)\d+)?"
 )
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.?"
