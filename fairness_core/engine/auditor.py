@@ -203,7 +203,8 @@ def reads_sums(name: str) -> bool:
 
 def _options_of(name: str) -> set[str]:
     foreign = (topic.model_fields for topic, readers in _TOPICS.items() if name not in readers)
-    return _MEASURING.difference(*foreign)
+    # The values of the outcomes define a metric, so every analysis reads them.
+    return _MEASURING.difference(*foreign) | {"payoff"}
 
 
 def analysis_key(name: str, spec: AuditSpec) -> str:

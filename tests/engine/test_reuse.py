@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from fairness_core.api import prepare
+from fairness_core.data.reading import Source
 from fairness_core.engine import loader
 from fairness_core.engine.auditor import Auditor
 from fairness_core.samples import sample_options
@@ -48,3 +49,25 @@ def test_another_file_is_read_afresh_and_the_same_one_is_not():
     assert with_training.table(spec) is first.table(spec)
     assert with_training.training(spec) is not None
     assert with_other_rows.result(spec, []).rows["read"] == len(pd.read_csv(spec.train))
+
+
+def test_new_values_of_the_outcomes_give_a_new_profit():
+    rows = scored_rows()
+    spec, inputs = prepare(rows, **ROLES, payoff={"tp": 100, "fp": -400, "fn": 0, "tn": 0})
+    auditor = Auditor(inputs)
+    auditor.result(spec, [])
+    overall = auditor.result(spec.changed(payoff=spec.payoff | {"fp": -50}), []).table("overall")
+    earned = rows["decided"] * rows["actual"].map({1: 100, 0: -50})
+    assert overall.set_index("metric")["value"]["profit"] == pytest.approx(earned.mean())
+
+
+def test_other_training_rows_give_another_background(tmp_path):
+    spec, inputs = lending(explain_against="training", explain_rows=100)
+    train = pd.read_csv(spec.train)
+    best = train[train["credit_score"] > train["credit_score"].quantile(0.9)]
+    best.to_csv(tmp_path / "best.csv", index=False)
+    first, second = Auditor(inputs), Auditor(replace(inputs, train=Source.of(tmp_path / "best.csv")))
+    first.findings("explain", spec)
+    second.inherit(first)
+    mean_score = second.model(spec).probabilities(best)[:, 1].mean()
+    assert second.findings("explain", spec).details["base"] == pytest.approx(mean_score, abs=0.01)

@@ -63,7 +63,9 @@ def explained(subject: Subject) -> Explained:
     """Computed once for all the analyses that use it."""
     spec = subject.study.spec
     options = [getattr(spec, name) for name in (*SHAP_OPTIONS, "seed", "positive_is")]
-    key = ("explained", subject.model, subject.label, *options)
+    # The audited rows outlive a change of training file.
+    training = subject.study.training() if spec.explain_against == "training" else None
+    key = ("explained", subject.model, subject.label, training, *options)
     return subject.study.dataset.memo(key, lambda: _explained(subject))
 
 
