@@ -20,6 +20,7 @@ from fairness_core.spec.options.explanation import SHAP_OPTIONS, all_but
 
 IGNORES = all_but(*SHAP_OPTIONS, "leave_out", "leave_out_rows", "reject_outcome")
 
+ROWS = 20_000
 BLOCKS = 10
 # Performance holds while it loses no more than this share of itself.
 NEGLIGIBLE = 0.01
@@ -38,11 +39,7 @@ def run(study: Study) -> Findings:
         train = for_training(train, spec)
     protected = [name for name in subject.features if name in study.protected_columns]
     features = list(dict.fromkeys([*protected, *chosen])) or _main_cause(subject)
-    size = (
-        spec.leave_out_rows
-        if "leave_out_rows" in spec.model_fields_set
-        else rows_affordable(study, spec.leave_out_rows)
-    )
+    size = spec.leave_out_rows or rows_affordable(study, ROWS)
     fitted, rows = (
         sampled(train, size, spec.seed, floor=0),
         sampled(study.dataset, size, spec.seed, size // 50),

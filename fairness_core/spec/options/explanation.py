@@ -43,8 +43,11 @@ class ExplanationOptions(Options):
         "Refit without each of these in turn, as for protected attributes.",
         "COL",
     )
-    leave_out_rows: Annotated[int, Field(ge=100)] = option(
-        20_000, "Rows for those refits", "The most training rows, and audited rows, that they use.", "N"
+    leave_out_rows: Annotated[int, Field(ge=100)] | None = option(
+        None,
+        "Rows for those refits",
+        "The most training rows, and audited rows, that they use (default: by the model).",
+        "N",
     )
     reject_outcome: Word | None = option(
         None,

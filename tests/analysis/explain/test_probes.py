@@ -9,6 +9,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.inspection import partial_dependence, permutation_importance
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 from fairness_core.analysis import counterfactuals, dependence, leave_one_out
@@ -80,6 +81,14 @@ def test_refits_say_what_they_need():
         leave_one_out.run(study_of(model=MODEL))
     with pytest.raises(InputError, match="does not read 'merit'"):
         leave_one_out.run(study_of(model=MODEL, train=TRAIN, leave_out=["merit"]))
+
+
+def test_a_stored_spec_refits_a_slow_model_on_as_few_rows_as_the_audit_did(monkeypatch):
+    monkeypatch.setattr(leave_one_out, "ROWS", 2000)
+    given = {"model": pipeline(KNeighborsClassifier()), "train": TRAIN}
+    study = study_of(**given, leave_out=["age"])
+    rerun = study_of(**study.spec.model_dump(mode="json", exclude={"data"}) | given)
+    assert [leave_one_out.run(each).details["training_rows"] for each in (study, rerun)] == [400, 400]
 
 
 def test_partial_dependence_matches_scikit_learn():
