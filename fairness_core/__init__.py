@@ -11,7 +11,7 @@ _HOMES = {
     "Audit": "api",
     "assert_passes": "api",
     "explain": "api",
-    "Explanations": "api",
+    "Explanations": "analysis.explanations",
     "fit_mitigation": "mitigating",
     "load_mitigation": "mitigating",
     "Mitigation": "mitigating",
