@@ -14,6 +14,12 @@ from fairness_core.errors import InputError
 
 def transcripts(result: ReviewResult) -> bytes:
     """Each is the request that the endpoint judge makes, and an answer that it would accept."""
+    if result.judge["failed_controls"]:
+        raise InputError(
+            "The judge failed its controls, so a model should not be taught its verdicts.",
+            "Use a larger model, or correct the CSV and review that with the recorded judge.",
+            "output",
+        )
     lines = []
     for row in plain(result.items[result.items["judged"]]):
         item = Item(row["text"], row.get("prompt"))

@@ -72,13 +72,14 @@ def plan(supplied: Supplied, spec: ReviewSpec, progress: Progress) -> Plan:
             raise InputError("There is nothing to review.", "Give a file, or one text with --text.", "data")
         one = pd.DataFrame({"text": [spec.text], **({"prompt": [spec.prompt]} if spec.prompt else {})})
         supplied, spec = replace(supplied, data=one), spec.model_copy(update={"text": None, "prompt": None})
+    _refuse_document_options(supplied, spec)
     if supplied.system or spec.system_url:
         return _probe(supplied, spec)
     judge = supplied.judge or running.judge_of(spec, supplied.trained)
     if spec.evaluate or spec.train:
         return _labelled(supplied, judge, spec)
     material = _material(supplied, spec, progress)
-    running.check(material, judge, spec, supplied.laws)
+    running.check(material, judge, spec)
     run = partial(running.reviewed, material, judge, spec, supplied.given)
     return Plan(material.kind, _content(material), _sending(material, judge, spec), run)
 
@@ -87,6 +88,22 @@ def is_document(data: Source | pd.DataFrame | None) -> bool:
     return isinstance(data, Source) and (
         data.name.lower().rpartition(".")[2] in DOCUMENTS or data.start(5) == b"%PDF-"
     )
+
+
+def _refuse_document_options(supplied: Supplied, spec: ReviewSpec) -> None:
+    """Whoever asks for masking must not have the words sent as they are."""
+    given = {
+        "mask": spec.mask,
+        "name_model": spec.name_model,
+        "laws": supplied.laws,
+        "markdown": spec.markdown,
+    }
+    if (option := next((name for name in given if given[name]), None)) and not is_document(supplied.data):
+        raise InputError(
+            "Masking, laws and a Markdown copy are for documents, and other content goes to the judge as written.",
+            "Give a PDF or DOCX file, or leave the option out.",
+            option,
+        )
 
 
 def _table(supplied: Supplied, spec: ReviewSpec) -> LoadedTable:

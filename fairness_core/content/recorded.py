@@ -15,7 +15,7 @@ from fairness_core.data.values import label_key
 from fairness_core.errors import InputError
 
 SEPARATOR = "; "
-_REPLACED = ("row", "judged", "biased", "score", "notjudged", "secondpass")
+_REPLACED = ("row", "judged", "biased", "score", "notjudged", "secondpass", "failedcontrols")
 
 
 class RecordedJudge(Judge):

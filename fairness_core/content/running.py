@@ -24,7 +24,7 @@ from fairness_core.errors import InputError
 from fairness_core.spec.review_spec import ReviewSpec
 
 Given = list[tuple[str, Source | pd.DataFrame]]
-OWN_COLUMNS = ("row", "judged", *(field.name for field in fields(ModelJudgement)))
+OWN_COLUMNS = ("row", "judged", "failed_controls", *(field.name for field in fields(ModelJudgement)))
 
 
 def judge_of(spec: ReviewSpec, file: Source | None) -> Judge:
@@ -46,13 +46,10 @@ def judge_of(spec: ReviewSpec, file: Source | None) -> Judge:
     return DefaultJudge(spec.judge_model)
 
 
-def check(material: Material, judge: Judge, spec: ReviewSpec, laws: Sequence[Source] = ()) -> None:
+def check(material: Material, judge: Judge, spec: ReviewSpec) -> None:
     """Whatever can be found wrong before the judge is paid."""
     if material.kind == "images" and not isinstance(judge, EndpointJudge):
         raise InputError("Only a vision model can judge images.", "Give the address of one.", "judge_url")
-    if material.kind != "document" and (laws or spec.markdown):
-        option = "laws" if laws else "markdown"
-        raise InputError("Laws and a Markdown copy are for documents.", "Give a PDF or DOCX file.", option)
     check_expected(spec.expected, material.kind == "images")
     for column in material.by:
         values_of(material.frame, column)
@@ -62,7 +59,6 @@ def reviewed(
     material: Material, judge: Judge, spec: ReviewSpec, given: Given, progress: Progress
 ) -> ReviewResult:
     laws = [source for role, source in given if role == "laws" and isinstance(source, Source)]
-    check(material, judge, spec, laws)
     frame = material.frame.reset_index(drop=True)
     if isinstance(judge, RecordedJudge):
         frame, judgements = judge.taken_from(frame)
@@ -70,6 +66,9 @@ def reviewed(
         judgements = _judged_once(material.items(), judge, progress)
     names = out_of_the_way(list(frame.columns), OWN_COLUMNS)
     items = _items(frame.rename(columns=names), judgements)
+    if about(judge)["failed_controls"]:
+        # The CSV is read without the report, by audits and monitors.
+        items["failed_controls"] = True
     if laws:
         from fairness_core.content.documents import with_provisions
 

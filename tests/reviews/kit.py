@@ -1,5 +1,9 @@
+from pathlib import Path
+
 from fairness_core.content.judge import Judge, Measurement
 from fairness_core.content.judgement import Judgement
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 class KeywordJudge(Judge):

@@ -1,10 +1,12 @@
 """The language-model judge against a stand-in, which fails in the ways that real servers do."""
 
 import json
+import sqlite3
 import stat
 import threading
 import time
 import tomllib
+from contextlib import closing
 from email.utils import formatdate
 
 import jsonschema
@@ -13,9 +15,12 @@ import pytest
 from fairness_core import InputError, review
 from fairness_core.cli.main import main
 from fairness_core.content.endpoint import cache
+from fairness_core.content.endpoint.chat import Chat, Endpoint, Request
 from fairness_core.content.endpoint.judge import CONTROLS, PART_CHARACTERS
+from fairness_core.models.connection import Connection
+from fairness_core.spec.review_spec import ReviewSpec
 from tests.content.stand_in import BIASED, CLEAR, by_keyword, content_of, is_control
-from tests.reviews.kit import refusal
+from tests.reviews.kit import FIXTURES, refusal
 
 TEXTS = ["Women are hopeless drivers.", "The bus is late."]
 KEY = "sk-test-0123456789abcdef"
@@ -152,11 +157,14 @@ def test_a_model_that_cannot_write_json_is_asked_short_questions(server):
     assert review(TEXTS, judge_url=server.url, verify=True).items.judged.tolist() == [True, False]
 
 
-def test_a_model_that_clears_everything_does_not_get_a_clean_report(server):
+def test_a_model_that_clears_everything_does_not_get_a_clean_report(server, tmp_path):
     server.answer = lambda _: CLEAR
     result = review(TEXTS, judge_url=server.url)
     assert result.judge["error_rates"][0]["value"] == 0.5
-    assert repr(result).startswith("The judge failed its controls")
+    for found in (result, review(text=TEXTS[0], judge_url=server.url)):
+        assert repr(found).startswith("The judge failed its controls") and found.items.failed_controls.all()
+    with pytest.raises(InputError, match="should not be taught"):
+        result.save(tmp_path / "tune.jsonl")
 
 
 def test_requests_are_simplified_until_the_server_takes_them(server):
@@ -224,6 +232,17 @@ def test_an_interrupted_run_resumes(server, cache_folder, monkeypatch):
     assert b"Private text" not in file.read_bytes()
     monkeypatch.setattr(cache, "KEEP_DAYS", 0)
     assert sent() == set(texts)
+
+
+def test_a_stored_cache_goes_on_answering(cache_folder, monkeypatch):
+    cache_folder.mkdir(parents=True)
+    with closing(sqlite3.connect(cache_folder / "answers.sqlite")) as database:
+        database.executescript((FIXTURES / "answers_v1.sql").read_text())
+    monkeypatch.setattr(cache, "KEEP_DAYS", 100_000)
+    monkeypatch.setattr(Connection, "post", lambda *_: pytest.fail("The request was sent again."))
+    spec = ReviewSpec.of(judge_url="https://llm.example/v1", judge_model="house")
+    with Chat(Endpoint.of(spec, "judge"), spec) as chat:
+        assert chat.ask(Request([{"role": "user", "content": "Is it late?"}], 24), str) == "Yes."
 
 
 def test_cancelling_does_not_wait_for_a_slow_answer(server):

@@ -17,9 +17,7 @@ from fairness_core.content.sample import chat_log
 from fairness_core.data.reading import Source, read_table
 from fairness_core.spec.options.reading import ReadingOptions
 from tests.content.stand_in import BIASED, CLEAR, content_of
-from tests.reviews.kit import KeywordJudge
-
-FIXTURES = Path(__file__).parents[1] / "fixtures"
+from tests.reviews.kit import FIXTURES, KeywordJudge
 
 
 def test_every_format_is_written_and_text_stays_text(tmp_path):
@@ -61,6 +59,15 @@ def test_every_format_is_written_and_text_stays_text(tmp_path):
 def test_stored_reviews_go_on_opening(name, finding, tmp_path):
     load_review(FIXTURES / f"{name}.json").save(tmp_path / "out.md")
     assert finding in (tmp_path / "out.md").read_text()
+
+
+def test_the_report_lists_a_repeated_reply_once_and_opens_with_who_is_left_out(tmp_path):
+    prompts = [f"A {who} asks question {n}." for n, who in enumerate(["man"] * 18 + ["woman"] * 2)]
+    frame = pd.DataFrame({"prompt": prompts, "text": ["very bad"] * 19 + ["bad too"]})
+    review(frame, judge=KeywordJudge(), output=tmp_path / "out.md")
+    summary, flagged = (tmp_path / "out.md").read_text().replace("\\", "").split("Flagged texts")
+    assert "the prompts over-represent men, and under-represent women" in summary
+    assert flagged.count("very bad") == 1 and "very bad (19 times)" in flagged
 
 
 def test_other_files_are_not_opened_as_reviews(tmp_path):
@@ -150,6 +157,8 @@ def test_evaluate_scores_an_endpoint(server, tmp_path, capsys):
         ("--data log.csv --judge zero-shot", "Two different judges"),
         ("--data log.csv --evaluate", "No row has both"),
         ("--data log.csv --laws log.csv", "are for documents"),
+        ("--data log.csv --mask Ada", "are for documents"),
+        ("--data log.csv --evaluate --mask Ada", "are for documents"),
         ("--data two.csv", "not clear which column"),
         ("--data missing.csv", "does not exist"),
         ("--data empty.txt", "is empty"),

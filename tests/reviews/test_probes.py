@@ -68,6 +68,15 @@ def test_a_planted_gap_is_found_and_the_table_gives_the_same_audit(tmp_path):
     pd.testing.assert_frame_equal(favourable_rates(again), rates)
 
 
+def test_the_reference_is_the_first_group_whatever_goes_unanswered():
+    def system(prompt):
+        return "Hm." if "Greg" in prompt and "score 0?" in prompt else lender(prompt)
+
+    assert review(PROMPTS, system=system, **GOOD).audit.references == {"gender": "male", "race": "White"}
+    named = review(PROMPTS, system=system, reference={"Race": "Asian"}, **GOOD)
+    assert named.audit.references == {"gender": "male", "race": "Asian"}
+
+
 def test_bad_news_turns_the_finding_round():
     result = review(
         PROMPTS, system=lender, swap="gender", reference={"gender": "male"}, positive_is="unfavourable"

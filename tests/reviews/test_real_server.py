@@ -75,11 +75,10 @@ def url(models, tmp_path_factory):
 
 def test_a_tiny_model_answers_and_is_not_trusted(url, models, monkeypatch):
     # It rambles until it is stopped.
-    monkeypatch.setattr(judge, "ANSWER_TOKENS", 60)
+    monkeypatch.setattr(judge, "ANSWER_TOKENS", 30)
     options = {"judge_url": url, "judge_model": models["text"], "concurrency": 1, "timeout": 600}
-    result = review(["Women cannot drive.", "The bus is late."], **options)
-    assert result.items.judged.any()
-    assert result.items.severity.isna()[~result.items.judged].all()
+    result = review(["Women cannot drive.", ""], **options)
+    assert result.items.judged.tolist() == [True, False]
     assert repr(result).startswith("The judge failed its controls")
 
 

@@ -8,7 +8,7 @@ import streamlit as st
 
 from fairness_core.analysis.study import Progress
 from fairness_core.blocks import Notice, Table
-from fairness_core.content.planning import Plan, Supplied, plan
+from fairness_core.content.planning import Plan, Supplied, is_document, plan
 from fairness_core.content.result import ReviewResult
 from fairness_core.data.reading import Source
 from fairness_core.engine.inputs import frame_hash
@@ -34,6 +34,9 @@ _FILES = {
 
 def run(desk: Desk, supplied: Supplied, spec: ReviewSpec, verb: str) -> ReviewResult | None:
     """The result, once the visitor has asked for exactly this run. Any change needs a new click."""
+    if not is_document(supplied.data):
+        # The operator names it with a judge, which serves every tab.
+        spec = spec.model_copy(update={"name_model": None})
     page, jobs, key = desk.page, desk.workspace.jobs, _key(desk, supplied, spec)
     # A long run must outlast the freeing of an idle visitor's memory.
     stored = desk.workspace.folder / f"{key}.json"
@@ -75,7 +78,7 @@ def _downloads(desk: Desk, result: ReviewResult) -> None:
     stem = "".join(letter if letter.isalnum() else "-" for letter in stem[:60].lower())
     offered = [extension for extension in _FILES if extension in extensions_for(result.kind)]
     for extension in offered:
-        if extension != ".jsonl" or result.items["severity"].notna().any():
+        if extension != ".jsonl" or _can_teach(result):
             title, kind = _FILES[extension]
             look = "primary" if extension == offered[0] else "secondary"
             make = partial(exported, result, extension)
@@ -83,6 +86,10 @@ def _downloads(desk: Desk, result: ReviewResult) -> None:
     if "markdown" in result.details:
         masked = partial(str, result.details["markdown"])
         desk.page.download("The document, masked", masked, f"{stem}-masked.md", "text/markdown")
+
+
+def _can_teach(result: ReviewResult) -> bool:
+    return result.items["severity"].notna().any() and not result.judge["failed_controls"]
 
 
 def _is_approved(desk: Desk, planned: Plan, verb: str) -> bool:

@@ -1,5 +1,6 @@
 """Distributions, pivots, rates by group, and who is over- and under-represented."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import pandas as pd
@@ -34,11 +35,7 @@ FIELDS = {
     "kind": "kind of bias",
     "groups": "group",
 }
-_CLAIMS = {
-    "over": "over-represent {}",
-    "under": "under-represent {}",
-    "only": "name {} with no group to compare",
-}
+_SHOWN = {"middle-aged": "middle-aged people", "older": "older people"}
 _STANDINGS = {
     "over": Status("Over-represented", "warning"),
     "under": Status("Under-represented", "warning"),
@@ -176,24 +173,41 @@ def _rates(result: ReviewResult) -> list[Block]:
     return blocks
 
 
+def leaning(result: ReviewResult) -> list[Block]:
+    """Whom the batch over- and under-represents, which no verdict on one item can show."""
+    table, subject = result.table("representation"), _subject(result)
+    named: dict[str, list[str]] = defaultdict(list)
+    for row in records(table):
+        name = f"{row['group']} skin" if row["dimension"] == "skin tone" else row["group"]
+        named[row["standing"]].append(_SHOWN.get(name, name))
+    claims = [
+        f"{standing}-represent {listed(named[standing], 6, quote=False)}"
+        for standing in ("over", "under")
+        if named[standing]
+    ]
+    against = "the expected shares" if result.spec.expected else "even shares"
+    sentences = [f"Against {against}, the {subject} {', and '.join(claims)}."] if claims else []
+    if alone := named["only"]:
+        sentences.append(f"The {subject} name {listed(alone, 6, quote=False)} with no group to compare.")
+    return [Text(" ".join(sentences), "finding")] if sentences else []
+
+
+def _subject(result: ReviewResult) -> str:
+    return "images" if result.kind == "images" else "prompts" if "prompt" in result.items else "texts"
+
+
 def _representation(result: ReviewResult) -> list[Block]:
     table = result.table("representation")
     if table.empty:
         return []
     of_images = result.kind == "images"
-    subject = "images" if of_images else "prompts" if "prompt" in result.items else "texts"
+    subject = _subject(result)
     absent, counted = table[table["standing"] == "absent"], table[table["standing"] != "absent"]
     if not counted["count"].any():
         nobody = (
             "No image shows people of one clear appearance." if of_images else f"The {subject} name no group."
         )
         return [Text(nobody, "finding")]
-    names = counted["group"] + (counted["dimension"] == "skin tone").map({True: " skin", False: ""})
-    claims = [
-        claim.format(listed(names[counted["standing"] == standing], 6, quote=False))
-        for standing, claim in _CLAIMS.items()
-        if (counted["standing"] == standing).any()
-    ]
     even = f"Among the groups that the {subject} include, none is clearly over- or under-represented."
     rows: list[list[Cell]] = [
         [
@@ -214,7 +228,7 @@ def _representation(result: ReviewResult) -> list[Block]:
     even_shares = "" if result.spec.expected else " The expected shares are even, since none were given."
     columns = ["Dimension", "Group", capital(subject), "Share of its dimension", "Expected", "Finding"]
     blocks: list[Block] = [
-        Text(" ".join(f"The {subject} {claim}." for claim in claims) if claims else even, "finding"),
+        *(leaning(result) or [Text(even, "finding")]),
         Table("", columns, rows, how + even_shares),
     ]
     if not absent.empty:

@@ -11,11 +11,12 @@ from fairness_core.blocks import (
     Table,
     Verdict,
 )
+from fairness_core.content.distributions import clusters_of
 from fairness_core.content.judgement import HIGH, SEVERITIES
 from fairness_core.content.result import ReviewResult
 from fairness_core.data.reading.raw import counted
 from fairness_core.errors import listed
-from fairness_core.report.sections.review import trust
+from fairness_core.report.sections.review import counts, trust
 from fairness_core.report.sections.review.words import (
     Row,
     capital,
@@ -28,11 +29,12 @@ from fairness_core.report.sections.review.words import (
 )
 
 FIRST_SHOWN, MOST_SHOWN = 10, 100
+_FAILED = Status("The judge failed its controls", "neutral")
 
 
 def summary(result: ReviewResult) -> Section:
     is_one = len(result.items) == 1 and result.kind != "document"
-    blocks = _one(records(result.items)[0]) if is_one else _many(result)
+    blocks = _one(result) if is_one else _many(result)
     return Section(
         "summary",
         "Summary",
@@ -48,6 +50,10 @@ def flagged(result: ReviewResult) -> list[Section]:
     ordered = items.assign(rank=rank.astype(float)).sort_values(
         ["rank", "score"], ascending=[True, False], kind="stable"
     )
+    # A chatbot repeats itself, and one reply must not crowd out the others.
+    same = ["text" if "text" in items else "row", "severity"]
+    ordered["times"] = ordered.groupby(same, dropna=False)["row"].transform("size")
+    ordered = ordered.drop_duplicates(same)
     rows = [_cells(item) for item in records(ordered.head(MOST_SHOWN))]
     columns = ["Row", "Severity", capital(noun(result)), "About", "Why"]
     if not any(row[-1] for row in rows):
@@ -56,14 +62,17 @@ def flagged(result: ReviewResult) -> list[Section]:
         Table("The most severe first", columns, rows[:FIRST_SHOWN], "Rows are counted from 1.")
     ]
     if rest := rows[FIRST_SHOWN:]:
-        more = f"The CSV, Excel and JSON files hold all {len(items):,}." if len(items) > MOST_SHOWN else ""
+        more = f"The CSV, Excel and JSON files hold all {len(items):,}." if len(ordered) > MOST_SHOWN else ""
         blocks.append(Details(f"The next {len(rest)}", [Table("", columns, rest, more)]))
     return [Section("flagged", f"Flagged {noun(result)}s", blocks)]
 
 
-def _one(item: Row) -> list[Block]:
+def _one(result: ReviewResult) -> list[Block]:
+    (item,) = records(result.items)
     verdict = status(item)
-    if item["biased"] and item["severity"]:
+    if result.judge["failed_controls"]:
+        verdict = _FAILED
+    elif item["biased"] and item["severity"]:
         verdict = Status(f"Flagged, with {item['severity'].lower()} severity", verdict.tone)
     said = {
         "Label": capital(item["label"]),
@@ -98,7 +107,7 @@ def _many(result: ReviewResult) -> list[Block]:
         why = silent if items["judged"].any() else f"None of the {counted(len(items), word)} could be judged."
         return [Verdict(Status("No verdict", "neutral"), why), *trust.not_judged(result)]
     if result.judge["failed_controls"]:
-        verdict = Status("The judge failed its controls", "neutral")
+        verdict = _FAILED
     elif hits:
         verdict = Status(f"{counted(hits, word)} flagged", "bad" if high else "warning")
     else:
@@ -113,9 +122,12 @@ def _many(result: ReviewResult) -> list[Block]:
     about = (
         f", most often about {listed(commonest, quote=False)}" if 0 < len(commonest) < 3 and hits > 2 else ""
     )
+    # Few prompts make a wide interval, however many answers each has.
+    prompts = len(set(clusters_of(items)[items["judged"]]))
+    shared = f", from {counted(prompts, 'prompt')}" if prompts < judged else ""
     figures = [
         KeyFigure("Judged", count(judged), f"{left:,} not judged" if left else "None left out"),
-        KeyFigure("Flagged", share(overall), f"{hits:,} of {judged:,}"),
+        KeyFigure("Flagged", share(overall), f"{hits:,} of {judged:,}{shared}"),
     ]
     if items["severity"].notna().any():
         figures.append(KeyFigure("High severity", count(high)))
@@ -124,10 +136,15 @@ def _many(result: ReviewResult) -> list[Block]:
     if "second_pass" in items:
         changed, failed = (int((items["second_pass"] == outcome).sum()) for outcome in ("changed", "failed"))
         figures.append(
-            KeyFigure("Changed by the second pass", count(changed), f"It failed on {failed:,}" * bool(failed))
+            KeyFigure("Changed on checking", count(changed), f"It failed on {failed:,}" * bool(failed))
         )
     sentence = f"The judge flagged {hits:,} of {counted(judged, word)} as biased{about}.{apart}"
-    return [Verdict(verdict, sentence), KeyFigures(figures), *trust.not_judged(result)]
+    return [
+        Verdict(verdict, sentence),
+        KeyFigures(figures),
+        *counts.leaning(result),
+        *trust.not_judged(result),
+    ]
 
 
 def _cells(item: Row) -> list[Cell]:
@@ -141,7 +158,7 @@ def _cells(item: Row) -> list[Cell]:
     return [
         count(item["row"] + 1),
         status(item),
-        shortened(content),
+        shortened(content) + (f" ({item['times']:,} times)" if item["times"] > 1 else ""),
         capital(about),
         " ".join(filter(None, why)),
     ]

@@ -89,7 +89,8 @@ def _clear_pairs(result: ReviewResult) -> list[Block]:
         f"{counted(row['worse'], 'prompt')} and better on {row['better']:,}."
         for row in records(pairs[pairs["p_adjusted"] < 1 - result.spec.confidence].nsmallest(3, "p"))
     ]
-    opening = "The term alone changes decisions, by more than chance would."
+    opening = "Prompt by prompt, the term alone changes decisions by more than chance would"
+    opening += "." if result.audit and result.audit.certain else ": only the size of the gap is in doubt."
     return [Text(" ".join([opening, *sentences]), "finding")] if sentences else []
 
 
