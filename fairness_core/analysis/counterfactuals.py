@@ -8,10 +8,10 @@ import pandas as pd
 
 from fairness_core.analysis.explain.causes import leading_comparisons
 from fairness_core.analysis.explain.people import identity
-from fairness_core.analysis.explain.sampling import FEWEST_ROWS, largest_groups, sampled, weights_of
 from fairness_core.analysis.explain.subject import Subject
 from fairness_core.analysis.explain.values import rows_affordable
 from fairness_core.analysis.findings import Findings
+from fairness_core.analysis.sampling import FEWEST_ROWS, largest_groups, sampled, weights_of
 from fairness_core.analysis.shapley.game import made_up_rows
 from fairness_core.analysis.study import Study
 from fairness_core.data.dataset import Dataset

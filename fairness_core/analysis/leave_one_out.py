@@ -7,11 +7,11 @@ import pandas as pd
 
 from fairness_core.analysis.explain.causes import EVERYONE, leading_comparisons, splits
 from fairness_core.analysis.explain.rejection import for_training
-from fairness_core.analysis.explain.sampling import blocks_of, sampled
 from fairness_core.analysis.explain.standing import gap, performance, performance_metric, require_own_outcomes
 from fairness_core.analysis.explain.subject import Subject
 from fairness_core.analysis.explain.values import explained, rows_affordable
 from fairness_core.analysis.findings import Findings
+from fairness_core.analysis.sampling import blocks_of, sampled
 from fairness_core.analysis.study import Study
 from fairness_core.data.dataset import Dataset
 from fairness_core.errors import NotApplicable

@@ -6,15 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fairness_core.analysis.explain.sampling import FEWEST_ROWS, membership, weights_of
 from fairness_core.analysis.explain.subject import Subject
 from fairness_core.analysis.explain.values import explained
 from fairness_core.analysis.findings import Findings
+from fairness_core.analysis.sampling import FEWEST_ROWS, membership, weights_of
 from fairness_core.analysis.study import Study
 from fairness_core.data.dataset import Dataset
 from fairness_core.data.reading.names import fold
 from fairness_core.errors import NotApplicable, Problems
 from fairness_core.metrics.intervals import wilson
+from fairness_core.metrics.row_metrics import kish
 from fairness_core.spec.options.explanation import SHAP_OPTIONS, all_but
 
 IGNORES = all_but(*SHAP_OPTIONS, "reason_wording")
@@ -54,7 +55,7 @@ def run(study: Study) -> Findings:
             weights = everyone * membership(attribute, group)
             if np.count_nonzero(weights) >= FEWEST_ROWS:
                 share = np.minimum(np.average(given, 0, weights), 1)
-                cases = np.full(len(share), weights.sum() ** 2 / (weights @ weights))
+                cases = np.full(len(share), kish(weights))
                 low, high = wilson(share, cases, study.spec.confidence)
                 where = {"attribute": attribute.name, "group": name, "rows": np.count_nonzero(weights)}
                 figures = {"share": share, "low": low, "high": high, "first": np.average(first, 0, weights)}

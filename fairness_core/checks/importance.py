@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from fairness_core.analysis.explain.sampling import blocks_of, sampled, weights_of
 from fairness_core.analysis.explain.subject import Subject
 from fairness_core.analysis.explain.values import explained
+from fairness_core.analysis.sampling import blocks_of, sampled, weights_of
 from fairness_core.blocks import Style
 from fairness_core.checks.context import Context
 from fairness_core.checks.model_inputs import audited_model, recodings

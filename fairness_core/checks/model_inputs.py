@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from fairness_core.analysis.explain.sampling import FEWEST_ROWS, sampled
 from fairness_core.analysis.explain.subject import Subject
+from fairness_core.analysis.sampling import FEWEST_ROWS, sampled
 from fairness_core.checks.context import Context
 from fairness_core.data.groups import Attribute
 from fairness_core.errors import NotApplicable

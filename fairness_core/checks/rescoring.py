@@ -8,9 +8,16 @@ from functools import cache, partial
 import numpy as np
 
 from fairness_core.analysis.comparison.paired import performance_change
-from fairness_core.analysis.explain.sampling import FEWEST_ROWS, SHOWN_GROUPS, membership, sampled, weights_of
 from fairness_core.analysis.explain.subject import Subject
 from fairness_core.analysis.explain.values import rows_affordable
+from fairness_core.analysis.sampling import (
+    FEWEST_ROWS,
+    SHOWN_GROUPS,
+    membership,
+    sampled,
+    shuffle,
+    weights_of,
+)
 from fairness_core.analysis.statistics.scope import handed_out
 from fairness_core.blocks import formatted
 from fairness_core.checks.context import Context, refuse_signed_ratio
@@ -101,14 +108,8 @@ def _shuffled(subject: Subject, columns: list[str]) -> tuple[Dataset, Dataset, i
     study = subject.study
     rows = sampled(study.dataset, rows_affordable(study, ROWS), study.spec.seed, floor=200)
     shuffles = int(np.clip(rows_affordable(study, ROWS_SCORED) // len(rows), 2, MOST_SHUFFLES))
-    random, weights = np.random.default_rng(study.spec.seed), weights_of(rows)
-    # Under weights a shuffle would hand out the sample's values rather than the file's.
-    orders = [
-        random.permutation(len(rows))
-        if rows.weight is None
-        else random.choice(len(rows), len(rows), p=weights / weights.sum())
-        for _ in range(shuffles)
-    ]
+    random = np.random.default_rng(study.spec.seed)
+    orders = [shuffle(rows, random) for _ in range(shuffles)]
     inputs, copies = subject.inputs(rows), np.tile(np.arange(len(rows)), shuffles)
     changed = inputs.take(copies).reset_index(drop=True)
     changed[columns] = inputs[columns].take(np.concatenate(orders)).reset_index(drop=True)

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from fairness_core.analysis.sampling import effective_rows
 from fairness_core.blocks import Style, formatted
 from fairness_core.checks.context import Context
 from fairness_core.checks.outcome import Job, Outcome, limit_text
@@ -19,7 +20,6 @@ from fairness_core.metrics.intervals import Bounds, difference_bounds, divide, r
 from fairness_core.metrics.measure import group_sizes, measure
 from fairness_core.metrics.metric import Estimates
 from fairness_core.metrics.reject_inference import as_observed
-from fairness_core.metrics.row_metrics import kish
 from fairness_core.spec.check_kinds import Shift
 
 
@@ -104,14 +104,9 @@ def _placed(values: np.ndarray, own: Attribute, wanted: Attribute, blank: float)
 
 
 def _shares(dataset: Dataset, own: Attribute, wanted: Attribute) -> Estimates:
-    weight = np.ones(len(dataset)) if dataset.weight is None else dataset.weight
-    totals = (
-        np.bincount(own.codes, weight, len(own.groups)) if own.membership is None else weight @ own.membership
-    )
+    totals = own.totals(dataset.weight)
     shares = _placed(totals / totals.sum(), own, wanted, 0.0)
-    size = np.full(
-        len(shares), kish(weight if dataset.clusters is None else np.bincount(dataset.clusters, weight))
-    )
+    size = np.full(len(shares), effective_rows(dataset))
     rows = _placed(group_sizes(dataset, own), own, wanted, 0.0)
     return Estimates(shares, rows, rows, partial(wilson, shares, size))
 

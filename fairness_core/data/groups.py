@@ -83,6 +83,12 @@ class Attribute:
         key = group_key(group)
         return next((i for i, name in enumerate(self.groups) if group_key(name) == key), None)
 
+    def totals(self, values: np.ndarray | None) -> np.ndarray:
+        """Each group's sum of a value for each row or, with None, its rows. A probable member counts in part."""
+        if self.membership is None:
+            return np.bincount(self.codes, values, len(self.groups))
+        return self.membership.sum(axis=0) if values is None else values @ self.membership
+
     def take(self, rows: np.ndarray) -> "Attribute":
         """Some rows, with the groups numbered as before, even those now empty."""
         membership = None if self.membership is None else self.membership[rows]

@@ -58,11 +58,9 @@ def group_sizes(dataset: Dataset, attribute: Attribute) -> np.ndarray:
     """Rows in each group, unweighted. Probabilistic groups have their expected number."""
 
     def count() -> np.ndarray:
-        if attribute.membership is not None:
-            return attribute.membership.sum(axis=0)
-        if dataset.weight is None and dataset.task == "binary":
+        if attribute.membership is None and dataset.weight is None and dataset.task == "binary":
             return dataset.memo(("sums", attribute), lambda: sum_cells(dataset, attribute)).totals.sum(axis=1)
-        return np.bincount(attribute.codes, dataset.repeats, len(attribute.groups)).astype(float)
+        return attribute.totals(dataset.repeats).astype(float)
 
     return dataset.memo(("sizes", attribute), count)
 

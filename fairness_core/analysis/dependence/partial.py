@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairness_core.analysis.explain.bands import OTHER, banded, speller
-from fairness_core.analysis.explain.sampling import (
+from fairness_core.analysis.bands import OTHER, banded, speller
+from fairness_core.analysis.explain.subject import Subject
+from fairness_core.analysis.explain.values import rows_affordable
+from fairness_core.analysis.sampling import (
     FEWEST_ROWS,
     largest_groups,
     membership,
     sampled,
     weights_of,
 )
-from fairness_core.analysis.explain.subject import Subject
-from fairness_core.analysis.explain.values import rows_affordable
 from fairness_core.analysis.shapley.game import made_up_rows
 
 ROWS = 1000

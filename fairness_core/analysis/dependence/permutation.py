@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from fairness_core.analysis.explain.causes import leading_comparisons
-from fairness_core.analysis.explain.sampling import sampled, weights_of
 from fairness_core.analysis.explain.standing import gap, performance, performance_metric, require_own_outcomes
 from fairness_core.analysis.explain.subject import Subject
 from fairness_core.analysis.explain.values import rows_affordable
+from fairness_core.analysis.sampling import sampled, shuffle
 from fairness_core.analysis.shapley.chance import generator
 from fairness_core.analysis.shapley.game import made_up_rows
 from fairness_core.data.dataset import Dataset
@@ -42,14 +42,8 @@ def permutation_importance(subject: Subject, ranked: list[str]) -> tuple[pd.Data
             for pair, row in leads
         ),
     ]
-    random, weights = generator(study.spec.seed), weights_of(rows)
-    # Under weights a shuffle would hand out the sample's values rather than the file's.
-    orders = [
-        random.permutation(len(rows))
-        if rows.weight is None
-        else random.choice(len(rows), len(rows), p=weights / weights.sum())
-        for _ in range(REPEATS)
-    ]
+    random = generator(study.spec.seed)
+    orders = [shuffle(rows, random) for _ in range(REPEATS)]
     found = []
     for done, name in enumerate(features):
         study.progress(done / len(features), f"Shuffling {name}")

@@ -11,9 +11,9 @@ import pandas as pd
 from fairness_core.analysis.drift.comparing import Compared, compare_columns, compare_groups
 from fairness_core.analysis.drift.outputs import SCORE_OPTIONS, Outputs, outputs
 from fairness_core.analysis.drift.sides import Side, spelt_as
-from fairness_core.analysis.explain.sampling import FEWEST_ROWS, largest_groups
 from fairness_core.analysis.findings import Findings
 from fairness_core.analysis.importance_columns import importance_columns
+from fairness_core.analysis.sampling import FEWEST_ROWS, largest_groups
 from fairness_core.analysis.statistics.columns import read_column
 from fairness_core.analysis.statistics.significance import holm
 from fairness_core.analysis.study import Study

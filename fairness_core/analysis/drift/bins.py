@@ -8,9 +8,9 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from fairness_core.analysis.bands import BLANK, OTHER, shown
 from fairness_core.analysis.drift.measures import Tally
-from fairness_core.analysis.explain.bands import BLANK, OTHER, shown
-from fairness_core.analysis.explain.sampling import FEWEST_ROWS
+from fairness_core.analysis.sampling import FEWEST_ROWS
 from fairness_core.data.values import group_key, natural_order, spelling
 
 NOT_A_NUMBER = "(not a number)"

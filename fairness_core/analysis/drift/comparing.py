@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairness_core.analysis.bands import BLANK
 from fairness_core.analysis.drift.bins import NOT_A_NUMBER, Bins, category_bins, category_sums, number_bins
 from fairness_core.analysis.drift.measures import (
     Tally,
@@ -16,8 +17,7 @@ from fairness_core.analysis.drift.measures import (
     stability_index,
 )
 from fairness_core.analysis.drift.sides import Side
-from fairness_core.analysis.explain.bands import BLANK
-from fairness_core.analysis.explain.sampling import FEWEST_ROWS
+from fairness_core.analysis.sampling import FEWEST_ROWS
 from fairness_core.data.groups import MAX_NUMERIC_CODES, MISSING, Attribute
 from fairness_core.data.reading.dates import looks_like_date
 from fairness_core.data.reading.numbers import as_numbers
@@ -95,11 +95,7 @@ def compare_columns(columns: list[pd.Series], sides: list[Side], decimal: str | 
 def compare_groups(attributes: list[Attribute], sides: list[Side]) -> Compared:
     sums = []
     for attribute, side in zip(attributes, sides, strict=True):
-        count, weight = len(attribute.groups), side.weight
-        if (shares := attribute.membership) is None:
-            both = [np.bincount(attribute.codes, each, count) for each in (None, weight)]
-        else:
-            both = [shares.sum(axis=0), shares.sum(axis=0) if weight is None else weight @ shares]
+        both = [attribute.totals(None), attribute.totals(side.weight)]
         sums.append(np.pad(np.array(both, dtype=float), ((0, 0), (0, 1))))
     bins = category_bins([list(attribute.groups) for attribute in attributes], sums)
     return Compared(bins, (sides[0].size, sides[1].size))

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from fairness_core.analysis.drivers.logged import REST, Logged, read_logged
-from fairness_core.analysis.explain.sampling import FEWEST_ROWS, largest_groups, sampled, weights_of
 from fairness_core.analysis.explain.subject import Subject
 from fairness_core.analysis.explain.values import explained
 from fairness_core.analysis.findings import Findings
 from fairness_core.analysis.importance_columns import importance_columns
+from fairness_core.analysis.sampling import FEWEST_ROWS, largest_groups, sampled, weights_of
 from fairness_core.analysis.study import Study
 from fairness_core.blocks import Notice
 from fairness_core.data.dataset import Dataset

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairness_core.analysis.bands import numbers_of
 from fairness_core.analysis.explain import causes, people, summaries
-from fairness_core.analysis.explain.bands import numbers_of
 from fairness_core.analysis.explain.causes import EVERYONE, Pair
-from fairness_core.analysis.explain.sampling import sampled
 from fairness_core.analysis.explain.subject import Subject
 from fairness_core.analysis.explain.values import Explained, explained
 from fairness_core.analysis.findings import Findings
+from fairness_core.analysis.sampling import sampled
 from fairness_core.analysis.study import Study
 from fairness_core.spec.options.explanation import SHAP_OPTIONS, all_but
 

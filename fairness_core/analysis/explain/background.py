@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fairness_core.analysis.explain.bands import banded
-from fairness_core.analysis.explain.sampling import sampled, weights_of
+from fairness_core.analysis.bands import banded
 from fairness_core.analysis.explain.subject import Subject
+from fairness_core.analysis.sampling import sampled, weights_of
 from fairness_core.data.dataset import Dataset
 from fairness_core.errors import InputError
 

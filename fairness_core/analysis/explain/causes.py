@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairness_core.analysis.explain.sampling import FEWEST_ROWS, membership, weights_of
 from fairness_core.analysis.explain.subject import Subject
 from fairness_core.analysis.explain.values import Explained
+from fairness_core.analysis.sampling import FEWEST_ROWS, membership, weights_of
 from fairness_core.analysis.study import Study
 from fairness_core.data.dataset import Dataset
 from fairness_core.data.groups import Attribute

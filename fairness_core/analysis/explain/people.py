@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairness_core.analysis.explain.bands import numbers_of, speller
-from fairness_core.analysis.explain.sampling import sampled
+from fairness_core.analysis.bands import numbers_of, speller
 from fairness_core.analysis.explain.subject import Subject
 from fairness_core.analysis.explain.values import explained
+from fairness_core.analysis.sampling import sampled
 from fairness_core.data.dataset import Dataset
 from fairness_core.data.reading.names import find_column
 from fairness_core.data.values import distinct, group_key

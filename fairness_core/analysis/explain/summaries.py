@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairness_core.analysis.explain.bands import banded, numbers_of
-from fairness_core.analysis.explain.sampling import FEWEST_ROWS, largest_groups, membership, weights_of
+from fairness_core.analysis.bands import banded, numbers_of
+from fairness_core.analysis.sampling import FEWEST_ROWS, largest_groups, membership, weights_of
 from fairness_core.data.dataset import Dataset
 from fairness_core.data.groups import Attribute
 from fairness_core.metrics.intervals import divide

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from fairness_core.analysis.explain.background import background
-from fairness_core.analysis.explain.sampling import sampled, weights_of
 from fairness_core.analysis.explain.subject import Subject
+from fairness_core.analysis.sampling import sampled, weights_of
 from fairness_core.analysis.shapley.additive import Additive
 from fairness_core.analysis.shapley.black_box import BlackBox
 from fairness_core.analysis.shapley.design import Design

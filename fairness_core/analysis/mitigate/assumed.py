@@ -12,6 +12,7 @@ from fairness_core.data.labels import BLANK
 from fairness_core.errors import NotApplicable
 from fairness_core.metrics.intervals import divide
 from fairness_core.metrics.measure import sample
+from fairness_core.metrics.reject_inference import as_observed
 
 _FURTHEST_LOG_ODDS = 60.0
 
@@ -37,12 +38,7 @@ def with_assumed_outcomes(study: Study, name: str) -> Study:
     target = np.where(seen, rows.target, np.int8(BLANK))
     # Rounding the running total deals out the right number, with none of a draw's noise.
     target[unseen] = np.diff(np.floor(chances.cumsum() + 0.5), prepend=0).clip(0, 1)
-    unassuming: dict[str, object] = {
-        "default_rate": None,
-        "declined_default_rate": None,
-        "group_default_rate": {},
-    }
-    criteria = replace(study.criteria, spec=spec.model_copy(update=unassuming))
+    criteria = replace(study.criteria, spec=as_observed(spec))
     return replace(study, dataset=replace(rows, target=target), criteria=criteria)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fairness_core.analysis.mitigate.goal import Goal, needs_outcome
+from fairness_core.analysis.mitigate.goal import Goal, reads_outcomes
 from fairness_core.data.dataset import Dataset
 from fairness_core.metrics.measure import group_sizes, measure
 from fairness_core.metrics.metric import Metric
@@ -96,7 +96,7 @@ class Effects:
             if other.name != self.name
         ]
         for metric in filter(None, map(criteria.metrics.get, OTHER_METRICS)):
-            if metric not in criteria.primary and (goal.has_outcomes or not needs_outcome(metric)):
+            if metric not in criteria.primary and (goal.has_outcomes or not reads_outcomes(metric)):
                 gap = _gap(goal.judged(self.rows, self.name, metric))
                 found.append({"of": self.name, "is_primary": False, **gap, "metric": metric.name})
         return found
@@ -121,9 +121,7 @@ class Effects:
             return blank, blank, blank
 
         def count(members: np.ndarray) -> np.ndarray:
-            if attribute.membership is not None:
-                return attribute.membership[members].sum(axis=0)
-            return np.bincount(attribute.codes[members], minlength=len(blank))
+            return attribute.take(members).totals(None)
 
         changed = rows.decision != today.rows.decision
         if rows.task == "multiclass":

@@ -6,6 +6,7 @@ import numpy as np
 
 from fairness_core.analysis.mitigate.assumed import with_assumed_outcomes
 from fairness_core.analysis.mitigate.chance import stream
+from fairness_core.analysis.sampling import customers_of
 from fairness_core.analysis.study import Study
 from fairness_core.analysis.tradeoff.ledger import lacks_outcomes
 from fairness_core.data.dataset import Dataset
@@ -45,7 +46,7 @@ class Goal:
         if infers_outcomes(spec):
             return replace(cls.of(with_assumed_outcomes(study, attribute), attribute), assumes_outcomes=True)
         if rows.task == "binary" and lacks_outcomes(rows, criteria):
-            if any(needs_outcome(metric) for metric in criteria.primary):
+            if any(reads_outcomes(metric) for metric in criteria.primary):
                 raise NotApplicable("It needs the actual outcomes of people on both sides of the threshold.")
             return cls(study, replace(rows, target=rows.decision), UNCHANGED)
         if performance is None:
@@ -71,11 +72,7 @@ class Goal:
             raise NotApplicable(
                 f"It needs at least {FEWEST_ROWS} rows, so that half can be kept for judging."
             )
-        units = (
-            np.arange(len(rows))
-            if rows.clusters is None
-            else np.unique(rows.clusters, return_inverse=True)[1]
-        )
+        units = customers_of(rows)
         count = int(units.max()) + 1
         if count < 2:
             raise NotApplicable("It needs rows from more than one customer.")
@@ -120,7 +117,7 @@ def attributes_to_mitigate(study: Study) -> list[str]:
     return found
 
 
-def needs_outcome(metric: Metric) -> bool:
+def reads_outcomes(metric: Metric) -> bool:
     if isinstance(metric, CountMetric):
         return bool(metric.outcome_cells)
     return isinstance(metric, RowMetric) and metric.needs_outcome

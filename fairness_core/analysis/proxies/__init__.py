@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from fairness_core.analysis.explain.bands import numbers_of
-from fairness_core.analysis.explain.sampling import sampled, weights_of
+from fairness_core.analysis.bands import numbers_of
 from fairness_core.analysis.findings import Findings
 from fairness_core.analysis.proxies.phi_k import binned, phi_k
 from fairness_core.analysis.proxies.together import revealed
+from fairness_core.analysis.sampling import sampled, weights_of
 from fairness_core.analysis.statistics.columns import ordinary_columns, read_column
 from fairness_core.analysis.study import Study
 from fairness_core.data.dataset import Dataset

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from fairness_core.analysis.explain.bands import categories, numbers_of
+from fairness_core.analysis.bands import categories, numbers_of
 
 BINS = 10
 MOST_CATEGORIES = 1000

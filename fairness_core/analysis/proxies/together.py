@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairness_core.analysis.explain.bands import categories, numbers_of
-from fairness_core.analysis.explain.sampling import blocks_of, largest_groups, weights_of
+from fairness_core.analysis.bands import categories, numbers_of
+from fairness_core.analysis.sampling import blocks_of, largest_groups, weights_of
 from fairness_core.data.dataset import Dataset
 from fairness_core.data.groups import Attribute
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fairness_core.analysis.findings import Findings
+from fairness_core.analysis.sampling import effective_rows, weights_of
 from fairness_core.analysis.statistics.columns import commonest, ordinary_columns
 from fairness_core.analysis.statistics.significance import holm
 from fairness_core.analysis.study import Study
@@ -19,7 +20,6 @@ from fairness_core.metrics.intervals import wilson
 from fairness_core.metrics.measure import group_sizes, measure
 from fairness_core.metrics.metric import Metric
 from fairness_core.metrics.reject_inference import as_observed
-from fairness_core.metrics.row_metrics import kish
 from fairness_core.metrics.verdict import views
 from fairness_core.spec.audit_spec import AuditSpec
 
@@ -59,10 +59,7 @@ def run(study: Study) -> Findings:
 
 
 def _shares(dataset: Dataset, levels: Attribute) -> np.ndarray:
-    if levels.membership is not None:
-        return np.average(levels.membership, axis=0, weights=dataset.weight)
-    totals = np.bincount(levels.codes, dataset.weight, len(levels.groups))
-    return totals / totals.sum()
+    return levels.totals(dataset.weight) / weights_of(dataset).sum()
 
 
 def _audited_shares(study: Study, training: Dataset, levels: Attribute) -> dict[str, float]:
@@ -81,9 +78,7 @@ def _representation(
     dataset: Dataset, levels: Attribute, success: Metric, spec: AuditSpec, audited: dict[str, float]
 ) -> Iterator[dict[str, Any]]:
     shares, sizes = _shares(dataset, levels), group_sizes(dataset, levels)
-    weight = np.ones(len(dataset)) if dataset.weight is None else dataset.weight
-    cases = kish(weight if dataset.clusters is None else np.bincount(dataset.clusters, weight))
-    share_low, share_high = wilson(shares, np.full(len(shares), cases), spec.confidence)
+    share_low, share_high = wilson(shares, np.full(len(shares), effective_rows(dataset)), spec.confidence)
     for label, view in views(dataset):
         estimates = measure(view, levels, [success], spec)[success.name]
         value, low, high = np.where(

@@ -14,11 +14,11 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from fairness_core import audit
 from fairness_core.analysis import explain
+from fairness_core.analysis.bands import banded
 from fairness_core.analysis.explain.background import background
-from fairness_core.analysis.explain.bands import banded
 from fairness_core.analysis.explain.causes import mean_difference
-from fairness_core.analysis.explain.sampling import sampled
 from fairness_core.analysis.explain.subject import Subject
+from fairness_core.analysis.sampling import sampled
 from fairness_core.api import prepare
 from fairness_core.engine.auditor import Auditor
 from fairness_core.errors import InputError

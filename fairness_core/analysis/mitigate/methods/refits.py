@@ -12,9 +12,9 @@ from fairness_core.analysis.mitigate.design import RANKING_ROWS, Term, informati
 from fairness_core.analysis.mitigate.fitting import Candidate, Fitting
 from fairness_core.analysis.mitigate.parts import Decorrelation, Reweighing
 from fairness_core.analysis.mitigate.recipe import Recipe, Scoring
+from fairness_core.analysis.sampling import weights_of
 from fairness_core.analysis.study import Study
 from fairness_core.data.dataset import Dataset
-from fairness_core.data.groups import Attribute
 from fairness_core.data.reading.names import find_column, fold
 from fairness_core.data.reading.numbers import as_numbers
 from fairness_core.errors import NotApplicable, listed
@@ -41,8 +41,8 @@ def fit_reweighing(train: Dataset, name: str, spec: AuditSpec) -> Reweighing:
     """Kamiran and Calders's weights, or the inverse of each group's frequency."""
     attribute = train.attribute(name)
     labels = [[label] for label in train.classes] or [train.coding["negative"], train.coding["positive"]]
-    weight = np.ones(len(train)) if train.weight is None else train.weight
-    counts = np.array([_group_sums(attribute, weight * (train.target == i)) for i in range(len(labels))])
+    weight = weights_of(train)
+    counts = np.array([attribute.totals(weight * (train.target == i)) for i in range(len(labels))])
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
     ratios = divide(expected, counts)
     if spec.reweigh_by == "group":
@@ -92,8 +92,8 @@ def fit_decorrelation(train: Dataset, name: str, columns: Sequence[str], strengt
     attribute, frame, offsets = train.attribute(name), train.rows(), []
     for column in columns:
         numbers = as_numbers(frame[column])
-        weight = np.isfinite(numbers) * (1.0 if train.weight is None else train.weight)
-        sums, sizes = (_group_sums(attribute, v) for v in (weight * np.where(weight > 0, numbers, 0), weight))
+        weight = np.isfinite(numbers) * weights_of(train)
+        sums, sizes = (attribute.totals(v) for v in (weight * np.where(weight > 0, numbers, 0), weight))
         offsets.append(strength * np.nan_to_num(divide(sums, sizes) - divide(sums.sum(), sizes.sum())))
     return Decorrelation(
         tuple(columns), dict(zip(attribute.groups, np.transpose(offsets).tolist(), strict=True)), strength
@@ -167,24 +167,18 @@ def _own_columns(fitting: Fitting, inputs: list[str]) -> list[str]:
     return [name for name in inputs if fold(name) in columns]
 
 
-def _group_sums(attribute: Attribute, values: np.ndarray) -> np.ndarray:
-    if attribute.membership is None:
-        return np.bincount(attribute.codes, values, len(attribute.groups))
-    return values @ attribute.membership
-
-
 def _by_gap_carried(train: Dataset, name: str, columns: list[str]) -> list[str]:
     """Columns by how far apart the groups would be if the outcome were predicted from that column alone."""
     attribute, frame = train.attribute(name), train.rows()
-    weight = np.ones(len(train)) if train.weight is None else train.weight
+    weight = weights_of(train)
     outcomes = [train.target == i for i in range(len(train.classes))] or [train.target]
-    sizes = _group_sums(attribute, weight)
+    sizes = attribute.totals(weight)
 
     def carried(column: pd.Series) -> float:
         bands, spread = Term.fit(column).coded(column)[0], 0.0
         for outcome in outcomes:
             predicted = divide(np.bincount(bands, weight * outcome), np.bincount(bands, weight))[bands]
-            means = np.nan_to_num(divide(_group_sums(attribute, weight * predicted), sizes))
+            means = np.nan_to_num(divide(attribute.totals(weight * predicted), sizes))
             spread += sizes @ (means - sizes @ means / sizes.sum()) ** 2
         return spread
 

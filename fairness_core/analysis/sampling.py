@@ -7,6 +7,7 @@ import numpy as np
 from fairness_core.analysis.shapley.chance import generator
 from fairness_core.data.dataset import Dataset
 from fairness_core.data.groups import Attribute
+from fairness_core.metrics.row_metrics import kish
 
 # Nothing is reported about fewer rows than this, so that no summary gives one person's values away.
 FEWEST_ROWS = 5
@@ -48,12 +49,27 @@ def weights_of(rows: Dataset) -> np.ndarray:
     return np.ones(len(rows)) if rows.weight is None else rows.weight
 
 
+def customers_of(rows: Dataset) -> np.ndarray:
+    """Each row's customer, numbered from 0 with no gaps."""
+    return np.arange(len(rows)) if rows.clusters is None else np.unique(rows.clusters, return_inverse=True)[1]
+
+
+def effective_rows(rows: Dataset) -> float:
+    """As many independent rows of equal weight as these are worth."""
+    return kish(np.bincount(customers_of(rows), weights_of(rows)))
+
+
 def blocks_of(rows: Dataset, count: int, seed: int) -> np.ndarray:
     """Random blocks of even size, for cross-validation or a jackknife. A customer's rows stay together."""
-    units = (
-        np.arange(len(rows)) if rows.clusters is None else np.unique(rows.clusters, return_inverse=True)[1]
-    )
-    return generator(seed).permutation(units.max() + 1)[units] % count
+    customers = customers_of(rows)
+    return generator(seed).permutation(customers.max() + 1)[customers] % count
+
+
+def shuffle(rows: Dataset, random: np.random.Generator) -> np.ndarray:
+    """The row from which each takes its value. Weighted rows are drawn, to give the file's mix of values."""
+    if rows.weight is None:
+        return random.permutation(len(rows))
+    return random.choice(len(rows), len(rows), p=rows.weight / rows.weight.sum())
 
 
 def membership(attribute: Attribute, group: int) -> np.ndarray:

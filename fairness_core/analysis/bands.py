@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from fairness_core.analysis.explain.sampling import FEWEST_ROWS
+from fairness_core.analysis.sampling import FEWEST_ROWS
 from fairness_core.data.values import natural_order, spelling
 
 BLANK, OTHER = "(blank)", "(other)"
