@@ -75,6 +75,9 @@ class Supply:
         if asked := _ASKS_FOR_DRIFT.fullmatch(name):
             return _tidied(self._drift(name, asked[1]))
         if fold(name) == "auc" and "auc" not in self._overall and "balanced_accuracy" in self._overall:
+            if self._context.study.dataset.score is not None:
+                why = "An engine does not measure it where customers have several rows."
+                raise _Unsupplied(why, "Choose the engine pandas.", "engine")
             text = (
                 "With no scores, a decision table's AUC is that of the decisions, as in ModelOp's monitors."
             )
@@ -106,6 +109,10 @@ class Supply:
         found = self._context.findings("drift")
         if not found.tables:
             raise _Unsupplied(found.notices[0].text, "Audit more rows.", "data")
+        drawn, used = self._context.study.of_rows().dataset.size, self._context.study.dataset.size
+        if drawn < used:
+            text = f"A decision table's drift is that of a random sample of {drawn:,} of the {used:,} rows."
+            self.notices.append(Notice("warning", text))
         figures = {}
         # Where a column is also cut into groups, its own values come later, and win.
         for row in found.tables["drift"].to_dict("records"):

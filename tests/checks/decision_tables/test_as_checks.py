@@ -189,6 +189,21 @@ def test_a_name_that_cannot_be_supplied_is_an_error(tmp_path, name, options, cau
         measured(scored_rows(), score="score", rules=failing_when(tmp_path, name, "<0"), **options)
 
 
+def test_the_decisions_do_not_stand_in_for_scores_whose_auc_an_engine_leaves_out(tmp_path):
+    rows = scored_rows().assign(customer=lambda frame: frame.index // 3)
+    options = {"score": "score", "id": "customer", "rules": failing_when(tmp_path, "auc", "<0.7")}
+    assert failures(measured(rows, **options)).empty
+    with pytest.raises(InputError, match=r"reads 'auc'.*engine pandas"):
+        measured(rows, engine="duckdb", **options)
+
+
+@pytest.mark.parametrize(("sample_rows", "is_sampled"), [(300, True), (1000, False)])
+def test_drift_from_an_engines_sample_says_so(tmp_path, sample_rows, is_sampled):
+    options = {"baseline": scored_rows(seed=1), "rules": failing_when(tmp_path, "score_PSI", ">0.25")}
+    notices = measured(scored_rows(), engine="duckdb", sample_rows=sample_rows, **options).notices
+    assert any("drift is that of a random sample" in notice.text for notice in notices) == is_sampled
+
+
 def test_a_table_reads_the_output_of_one_that_it_requires(tmp_path):
     grade = table(["recall"], ["grade"], [["<0.9", '"Low"'], [">=0.9", '"High"']], name="Grade")
     gate = table(["grade"], ["passes", "reason"], [['"Low"', "false", '"Recall is " + lower case(grade)']])
