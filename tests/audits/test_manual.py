@@ -65,3 +65,10 @@ def test_links_between_pages_resolve(page):
         if heading:
             titles = re.findall(r"^#+ (.+)", text_of(path), flags=re.MULTILINE)
             assert heading in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
+
+
+def test_the_architecture_lists_the_layers_that_are_enforced():
+    contracts = tomllib.loads(text_of(ROOT / "pyproject.toml"))["tool"]["importlinter"]["contracts"]
+    (layers,) = (contract["layers"] for contract in contracts if contract["type"] == "layers")
+    listed = re.findall(r"^\| (`[^|]+`) \|", text_of(ROOT / "docs/architecture.md"), flags=re.MULTILINE)
+    assert [names.replace("`", "").replace(", ", " | ") for names in listed] == layers
