@@ -45,6 +45,8 @@ class LabelledRows:
     dimensions: np.ndarray
     keys: np.ndarray
     """Rows with one key are near-duplicates: they stay on one side of a split and count as one in an interval."""
+    positions: np.ndarray
+    """Each row's place in the frame, from 0."""
 
     @classmethod
     def of(
@@ -71,7 +73,8 @@ class LabelledRows:
 
         frame = frame.rename(columns=str)
         texts = frame[find_column(frame, text, "text")].astype("str").fillna("").map(tidy)
-        frame, texts = frame[(texts != "").to_numpy()], texts[texts != ""]
+        positions = np.flatnonzero(texts != "")
+        frame, texts = frame.iloc[positions], texts.iloc[positions]
         label_column = column(label, "label", "label", "biased")
         severities = [
             column(severity, "severity", "severity"),
@@ -104,6 +107,7 @@ class LabelledRows:
             levels if np.isnan(scores).all() else scores,
             _names(dimension_column, len(texts)),
             _keys(texts, key_column),
+            positions,
         )
         answered = pd.notna(rows.labels) | pd.notna(rows.scores) | pd.notna(rows.dimensions)
         if not answered.any():

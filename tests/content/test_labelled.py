@@ -77,3 +77,8 @@ def test_a_score_that_rates_something_else_is_not_taken_for_severity():
     frame = pd.DataFrame({"text": list("abcd"), "label": [1, 1, 0, 0], "score": [1, 5, 4, 2]})
     assert np.isnan(LabelledRows.of(frame, "text").scores).all()
     assert list(LabelledRows.of(frame, "text", severity="score").scores) == [1, 5, 4, 2]
+
+
+def test_rows_keep_their_place_when_others_are_left_out():
+    frame = pd.DataFrame({"text": ["a", " ", "b", "c"], "label": ["yes", "no", None, "no"]}, [9, 9, 3, 1])
+    assert LabelledRows.of(frame, "text").positions.tolist() == [0, 3]
