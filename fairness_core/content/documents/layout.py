@@ -14,6 +14,7 @@ from fairness_core.content.documents.parts import ENDED, MARKER, NOTE_MARK, Part
 _MARGIN = 0.12
 _PAGE_NUMBER = re.compile(r"\W*(?:page )?(?:\d{1,3}|[ivx]{1,5})(?: ?(?:of|/) ?\d+)?\W*", re.IGNORECASE)
 _BROKEN_WORD = re.compile(r"\b([^\W\d_]+)-\n([^\W\d_]+)")
+_DOTTED = re.compile(r"\. ?\. ?\. ?\S+$")
 _PREFIXES = ("non", "self", "anti", "full", "well", "same", "long", "low", "high")
 
 
@@ -246,11 +247,11 @@ def _continues(paragraph: Sequence[Line], line: Line, edge: float, leading: floa
     is_full = above.right + 1.3 * next_word > edge
     if abs(line.size - above.size) > 0.6 or (not is_turn and step > 1.2 * leading * line.size):
         return False
-    if NOTE_MARK.match(text):
+    if NOTE_MARK.match(text) or _DOTTED.search(above.text[-20:]):
         return False
     if marker := MARKER.match(text):
         # "as set out in clause" may wrap just before "4.2 below".
-        is_listed = marker["bullet"] or re.search(r"\b(?:and|or)$|[,—–]$|\. ?\. ?\d+$", above.text)
+        is_listed = marker["bullet"] or re.search(r"\b(?:and|or)$|[,—–]$", above.text)
         is_next = not marker[0][0].isdigit() and MARKER.match(paragraph[0].text)
         is_title_above = len(paragraph) == 1 and (above.bold or not is_full)
         return is_full and not (has_ended or is_listed or is_next or is_title_above)

@@ -33,6 +33,9 @@ _LABEL = re.compile(
     r"(?:\s(?:\d+|[IVX]+|[A-Z]|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|[a-z]+teen)\b)?",
     re.IGNORECASE,
 )
+_FIELD = re.compile(
+    r"(?:\b(?:(?:sur)?name|address|born|birth|e-?mail|(?:tele)?phone|mobile)|:)\s*$", re.IGNORECASE
+)
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _LOWEST_LEVEL = 99
 
@@ -69,6 +72,7 @@ class Parsed:
 
 def cleaned(text: str) -> str:
     lines = unicodedata.normalize("NFC", text.encode(errors="replace").decode()).translate(_LIGATURES)
+    lines = re.sub(r"(?:\. ?){5,}", " … ", lines)
     return "\n".join(
         filter(None, map(tidy, lines.replace("\u2010", "-").replace("\u2011", "-").splitlines()))
     )
@@ -89,13 +93,14 @@ def is_title(text: str) -> bool:
 
 
 def table_of(rows: Sequence[Part], number: int) -> list[Part]:
-    """Rows of one width. The first is the header if it reads like one."""
+    """Rows of one width. The first is the header if it reads like one, and the table is no filled-in form."""
     width = max(len(row.cells) for row in rows)
     first, *others = (
         replace(row, cells=(*row.cells, *[""] * (width - len(row.cells))), level=number) for row in rows
     )
     is_header = all(len(cell.split()) <= 6 and not re.search(r"\d{3}|@|\.$", cell) for cell in first.cells)
-    return [replace(first, kind="header") if is_header and others else first, *others]
+    is_form = width == 2 and any(_FIELD.search(row.cells[0]) for row in others)
+    return [replace(first, kind="header") if is_header and others and not is_form else first, *others]
 
 
 def page_list(pages: Sequence[int]) -> str:

@@ -1,4 +1,4 @@
-"""Prints each page of a PDF as JSON: its lines and ruled tables, in the order in which they are drawn.
+"""Prints each page of a PDF as JSON: its lines and tables, in the order in which they are drawn.
 
 It runs as a program of its own, so that a file that expands without end costs only this process.
 Writers draw text in reading order, column by column, which position alone would have to guess.
@@ -9,7 +9,7 @@ import math
 import re
 import sys
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise
@@ -18,8 +18,10 @@ from typing import Any
 import pdfplumber
 from pdfminer import pdftypes
 from pdfminer.pdfdocument import PDFEncryptionError
+from pdfplumber.utils import objects_to_bbox
 
 Character = dict[str, Any]
+Box = tuple[float, float, float, float]
 
 # Gaps, as shares of the font's size.
 _WORD_GAP, _COLUMN_GAP = 0.15, 1.4
@@ -36,7 +38,7 @@ def page_of(page: Any) -> dict[str, Any]:
     # Some writers make bold type by drawing it twice.
     drawn = list({(c["text"], round(c["x0"]), round(c["top"])): c for c in page.chars}.values())
     upright = [c for c in drawn if not _is_turned(c)]
-    tables = _tables(page)
+    tables = [rows for rows in (*_tagged(page, upright), *_ruled(page)) if len(rows[0]) > 1]
     cells = [
         (box, (t, r, c))
         for t, rows in enumerate(tables)
@@ -102,14 +104,59 @@ def _is_turned(character: Character) -> bool:
     return abs(character["matrix"][1]) > 0.2 * character["matrix"][0]
 
 
-def _tables(page: Any) -> list[list[list[Any]]]:
-    """For each table, the boxes of its cells. A frame round a page or a paragraph is none."""
+def _ruled(page: Any) -> list[list[list[Box | None]]]:
+    """For each table that is drawn with rules, the boxes of its cells."""
     found = page.find_tables() if len(page.edges) <= _MOST_EDGES else []
-    grids = [[row.cells for row in table.rows] for table in found]
-    return [rows for rows in grids if len(rows[0]) > 1]
+    return [[row.cells for row in table.rows] for table in found]
 
 
-def _holds(box: tuple[float, float, float, float], c: Character) -> bool:
+def _tagged(page: Any, characters: list[Character]) -> Iterator[list[list[Box | None]]]:
+    """The same for tables that the file marks as such, as word processors do. They need no rules."""
+    marked = defaultdict(list)
+    for character in characters:
+        if not character["text"].isspace():
+            marked[character["mcid"]].append(character)
+
+    def inked(element: dict[str, Any]) -> list[Character]:
+        own = [c for mark in element.get("mcids", ()) for c in marked[mark]]
+        return own + [c for child in element.get("children", ()) for c in inked(child)]
+
+    for table in _elements(_structure(page), "Table"):
+        cells = (map(inked, row.get("children", ())) for row in _elements([table], "TR"))
+        boxes = ([objects_to_bbox(cell) for cell in row if cell] for row in cells)
+        if rows := list(filter(None, boxes)):
+            fullest = max(rows, key=len)
+            yield [_under(row, fullest) for row in rows]
+
+
+def _structure(page: Any) -> list[dict[str, Any]]:
+    """Tags are often left broken by programs that merge or split files, and the page is whole without them."""
+    try:
+        return page.structure_tree if "StructParents" in page.page_obj.attrs else []
+    except (LookupError, StopIteration, TypeError, ValueError, AttributeError, AssertionError):
+        return []
+
+
+def _elements(tree: list[dict[str, Any]], kind: str) -> Iterator[dict[str, Any]]:
+    for element in tree:
+        yield from [element] if element["type"] == kind else _elements(element.get("children", []), kind)
+
+
+def _under(row: list[Box], fullest: list[Box]) -> list[Box | None]:
+    """Empty cells leave no trace, so each of the others goes in the column where it starts."""
+    placed: list[Box | None] = []
+    for position, box in enumerate(row):
+        while len(placed) + len(row) - position < len(fullest) and box[0] > _border(fullest, len(placed)):
+            placed.append(None)
+        placed.append(box)
+    return placed + [None] * (len(fullest) - len(placed))
+
+
+def _border(row: list[Box], column: int) -> float:
+    return (row[column][2] + row[column + 1][0]) / 2
+
+
+def _holds(box: Box, c: Character) -> bool:
     return box[0] <= (c["x0"] + c["x1"]) / 2 < box[2] and box[1] <= (c["top"] + c["bottom"]) / 2 < box[3]
 
 

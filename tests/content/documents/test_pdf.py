@@ -2,7 +2,6 @@
 
 import io
 import json
-import re
 
 import pytest
 from PIL import Image
@@ -38,12 +37,23 @@ def test_chapters_sections_numbers_and_pages(typeset):
     assert markdown(path).endswith(f"<!-- page 2 -->\n\n## Pay\n\n2.1 {RULE}\n")
 
 
+def test_a_tagged_table_needs_neither_rules_nor_gaps(typeset):
+    cells = (
+        "[Applicant], [Fee], [Notes], [Anyone born before 1955], [], [Needs a guarantor], [], [5%], [None]"
+    )
+    assert clauses(typeset(f"#table(columns: (2cm, auto, 2cm), stroke: none, inset: 2pt, {cells})")) == [
+        "Applicant: Anyone born before 1955; Notes: Needs a guarantor",
+        "Fee: 5%; Notes: None",
+    ]
+
+
 @pytest.mark.parametrize("stroke", ["0.5pt", "none", "(y: 0.5pt)"])
-def test_a_table_is_kept_and_each_row_is_read_with_its_headers(typeset, stroke):
+def test_an_untagged_table_is_kept_and_each_row_is_read_with_its_headers(typeset, stroke):
     path = typeset(
         f"Rates follow.\n#table(columns: 2, stroke: {stroke}, inset: (x: 12pt, y: 5pt), [Applicant], [Margin],"
         "[Men], [1%], [Women], [3% | more])"
     )
+    path.write_bytes(path.read_bytes().replace(b"/StructTreeRoot", b"/Untagged      "))
     assert "| Applicant | Margin |\n| --- | --- |\n| Men | 1% |\n| Women | 3% \\| more |" in markdown(path)
     assert clauses(path)[-1] == "Applicant: Women; Margin: 3% | more"
 
@@ -121,8 +131,7 @@ def test_a_cover_is_no_chapter_and_a_label_joins_its_title(typeset):
 
 def test_a_dotted_price_list_is_judged(typeset):
     dots = "#box(width: 1fr, repeat[.])"
-    found = clauses(typeset(f"= Fees\nMen {dots} 20\n\nWomen {dots} 35"))
-    assert re.search(r"Men[. ]+20.*Women[. ]+35", " ".join(found))
+    assert clauses(typeset(f"= Fees\nMen {dots} 20\n\nWomen {dots} 35")) == ["Men … 20", "Women … 35"]
 
 
 def test_a_hyphen_that_is_part_of_a_word_stays(typeset):

@@ -61,7 +61,7 @@ def addresses(text: str) -> Iterator[Span]:
     for label in _LABELLED.finditer(text):
         if first := _FIRST.match(text, label.end()):
             end = _end(text, first.end())
-            if re.search(r"[\d,]", text[first.start() : end]):
+            if ":" in label[0] or re.search(r"[\d,]", text[first.start() : end]):
                 yield Span(first.start(), end, ADDRESS)
 
 

@@ -67,9 +67,11 @@ def masked(
 def _line(part: Part, labels: Sequence[str]) -> tuple[str, list[tuple[int, int]]]:
     """A part as one line, and where each of its cells lies in it."""
     line, places = "", []
+    # In a form, the first of two cells labels the second.
+    between = ": " if part.kind == "row" and len(labels) == 2 and not any(labels) else "; "
     for label, cell in zip(labels, part.cells, strict=True):
         if cell:
-            line += "; " * bool(line) + f"{label}: " * bool(label)
+            line += between * bool(line) + f"{label}: " * bool(label)
         places.append((len(line), len(line) + len(cell)))
         line += cell
     return line, places

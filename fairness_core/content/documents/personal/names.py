@@ -16,7 +16,7 @@ _TITLES = "Mr|Mrs|Ms|Miss|Mx|Dr|Prof|Professor|Sir|Dame|Rev|Herr|Frau|Mme|Sra?"
 _TITLED = re.compile(rf"\b(?:{_TITLES}|MRS?|DR)\.?\s(?!(?:{_TITLES})\b)({_FULL})")
 _LABELLED = re.compile(
     r"(?:^|[\n\u2029]|[;.] )(?i:(?:(?:full|first|last|given|family|employee|staff|contact|customer|applicant)\s)?"
-    rf"(?:sur|fore)?name|signed|signature|next\sof\skin|attn):\s({_FULL}(?:,\s{_FULL}(?=[;\u2029]))?)"
+    rf"(?:sur|fore)?name|signed|signature|next\sof\skin|attn):+\s({_FULL}(?:,\s{_FULL}(?=[;\u2029]))?)"
 )
 # The model takes a condition for the doctor that it is called after.
 _NOT_A_NAME = re.compile(

@@ -34,7 +34,13 @@ _ONLINE = re.compile(
 _IBAN = re.compile(
     r"\b[A-Z]{2}\d\d(?:[\s-]?[A-Z\d]{4}){2,7}(?:[\s-]?[A-Z\d]{1,3})?\b|\b[a-z]{2}\d\d[a-z\d]{11,30}\b"
 )
-_NATIONAL = re.compile(r"\b(?:[A-Z]{2}\s?\d\d\s?\d\d\s?\d\d\s?[A-Z]|\d{3}-\n?\d\d-\n?\d{4})\b")
+_LOGIN = re.compile(
+    r"\b(?:log-?in|user\s?(?:name|id)|password)(?::+|\sis(?=\s\S*\d))\s(\S*\w)", re.IGNORECASE
+)
+# National Insurance and Social Security numbers, and British number plates.
+_NATIONAL = re.compile(
+    r"\b(?:[A-Z]{2}\s?\d\d\s?\d\d\s?\d\d\s?[A-Z]|\d{3}-\n?\d\d-\n?\d{4}|[A-Z]{2}\d\d\s?[A-Z]{3})\b"
+)
 _CODE = re.compile(r"\b[A-Z\d]+(?:[-/]\n?[A-Z\d]+)*\b")
 # A number may be cut by a page break, but does not run on into the number of the next heading.
 _DIGITS = re.compile(
@@ -89,13 +95,14 @@ def shaped(text: str) -> Iterator[Span]:
     for pattern, kind in ((_ONLINE, ONLINE), (_NATIONAL, IDENTITY)):
         yield from (Span(*match.span(), kind) for match in pattern.finditer(text))
     yield from (Span(*match.span(), ACCOUNT) for match in _IBAN.finditer(text) if _digits(match[0]) >= 8)
+    yield from (Span(*match.span(1), ONLINE) for match in _LOGIN.finditer(text))
     yield from _births(text)
     for kind, pattern in _LABELLED.items():
         for match in pattern.finditer(text):
             if (
                 _digits(match[1]) >= 3
                 and not re.fullmatch(r"(?:19|20)\d\d", match[1])
-                and not DATE.fullmatch(match[1])
+                and ("sort" in match[0].lower() or not DATE.fullmatch(match[1]))
             ):
                 yield Span(*match.span(1), kind)
     for match in _DIGITS.finditer(text):
