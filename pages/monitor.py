@@ -78,7 +78,7 @@ def show_monitors() -> None:
         draw(views.overview([standing for _, standing in found.values()]))
     if found:
         show_monitor(found)
-    if SAMPLE not in found and st.button("Try a sample monitor", type="tertiary" if found else "primary"):
+    if SAMPLE not in found and st.button("Try a sample monitor", type="secondary" if found else "primary"):
         errands.start(try_sample, "Reading ten weeks of loan decisions")
     if not found:
         st.subheader("Monitor your own model", anchor=False)

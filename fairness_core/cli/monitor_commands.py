@@ -160,18 +160,18 @@ def show(arguments: Namespace) -> None:
     standing = _standing(history, arguments.name)
     check_destinations(arguments.output, [], [*writers.EXTENSIONS, *[".json"] * bool(arguments.run)])
     report = RunReport(history, standing, find_run(standing, arguments.run)) if arguments.run else None
-    if report:
-        for part in ("summary", "drift", "drivers") if report.result else ("summary",):
-            terminal.show(report.sections(part)[0])
-    else:
-        _show_monitor(standing)
-        _show("Settings", [*views.settings_blocks(standing), *_how_to_run(history, standing.monitor)])
     for path in arguments.output:
         extension = path.suffix.lower()
         write_whole(
             path,
             report.exported(extension) if report else writers.render(monitor_document(standing), extension),
         )
+    if report:
+        for part in ("summary", "drift", "drivers") if report.result else ("summary",):
+            terminal.show(report.sections(part)[0])
+    else:
+        _show_monitor(standing)
+        _show("Settings", [*views.settings_blocks(standing), *_how_to_run(history, standing.monitor)])
 
 
 def list_alerts(arguments: Namespace) -> None:

@@ -4,14 +4,18 @@ import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from fairness_core.data.reading.names import column_key
 from fairness_core.errors import InputError, listed
+from fairness_core.metrics.compare import MIN_CASES
 from fairness_core.monitor.history import History, now
 from fairness_core.monitor.history.tables import Alert, Delivery, Entry, Event, Run
-from fairness_core.monitor.rule import Breach, Ending, State
+from fairness_core.monitor.rule import ABSENT_BATCHES, Breach, Ending, State
+from fairness_core.monitor.series import pooled
+from fairness_core.monitor.track import Track
 from fairness_core.monitor.wording import ending_text, reading_text
 from fairness_core.report.printable import one_line, printable
 
@@ -79,7 +83,7 @@ def report_breaches(desk: Desk, state: State, endings: Sequence[Ending], latest:
         groups = [member.rpartition("|")[2] for member in breaches]
         if drifted := latest.summary["drifted"]:
             sentences.append(
-                f"Far from the baseline in {latest.batch.label}: {listed(drifted, 5, quote=False)}."
+                f"Large drift from the baseline in {latest.batch.label}: {listed(drifted, 5, quote=False)}."
             )
         text = "\n".join(sentences)
         desk.report("breach", key, Message(f"{what}: {watch.attribute}", text, groups))
@@ -110,6 +114,32 @@ def report_checks(desk: Desk, runs: Sequence[Run]) -> None:
                 desk.close(
                     "check", title, Message(f"Recovered: {title}", f"The check passes, as of {latest}.")
                 )
+
+
+def report_lost_groups(desk: Desk, tracks: Sequence[Track]) -> None:
+    """A feed that has begun to give everyone the same group would otherwise never alert again."""
+    fullest: dict[str, Track] = {}
+    for track in sorted(tracks, key=lambda track: (track.batches[-1].position, _cases(track)[-1].sum())):
+        if track.watch.against != "ceiling":
+            fullest[f"groups of {column_key(track.watch.attribute)}"] = track
+    for key, track in fullest.items():
+        cases, attribute, latest = _cases(track), track.watch.attribute, track.batches[-1].label
+        mixed = np.flatnonzero((cases > 0).sum(axis=1) > 1)
+        if len(cases) - 1 in mixed:
+            desk.close("check", key, Message(f"Recovered: groups of {attribute}", f"{latest} has several."))
+        elif mixed.size:
+            before, only = cases[mixed[-ABSENT_BATCHES:]].sum(axis=0), int(cases[-1].argmax())
+            # In a few rows, one group can be chance.
+            if cases[mixed[-1] + 1 :].sum() * (1 - before.max() / before.sum()) >= MIN_CASES:
+                text = (
+                    f"In {latest}, the only group of {attribute} is {track.names[only]}, so no gap can be "
+                    "measured. Earlier batches had several: check the feed."
+                )
+                desk.report("check", key, Message(f"Only one group: {attribute}", text))
+
+
+def _cases(track: Track) -> np.ndarray:
+    return pooled(track.sums, track.watch.pooling).cases.reshape(track.sums.shape[:2])
 
 
 def acknowledge(history: History, alert_id: int, note: str, author: str | None = None) -> Alert:

@@ -61,6 +61,11 @@ class ItemCounter:
 
     def audit(self, arrival: Arrival, first: Arrival | None) -> Findings:
         frame = self.read(arrival.rows).frame if isinstance(arrival.rows, Source) else arrival.rows
+        if "failed_controls" in frame and frame["failed_controls"].astype("str").str.lower().eq("true").any():
+            text = (
+                f"The judge of {arrival.label} failed its control sentences, so its rates would mean nothing."
+            )
+            raise InputError(text, "Review the batch again with a better judge.")
         codes = code_binary(Labels.of(frame[find_column(frame, "biased")]), (), (), "").codes
         if (codes == BLANK).all():
             raise InputError(f"No item of {arrival.label} was judged.", "Check that the judge is working.")

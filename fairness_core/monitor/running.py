@@ -20,17 +20,25 @@ from sqlalchemy.orm import Session
 
 from fairness_core.analysis.study import Progress, no_progress
 from fairness_core.errors import InputError
-from fairness_core.monitor.alerts import Desk, Message, few, report_breaches, report_checks
+from fairness_core.monitor.alerts import (
+    Desk,
+    Message,
+    few,
+    report_breaches,
+    report_checks,
+    report_lost_groups,
+)
 from fairness_core.monitor.auditing import BatchAuditor, Findings
 from fairness_core.monitor.config import Config
 from fairness_core.monitor.definition import Monitor
 from fairness_core.monitor.history import History, evidence_of, looks_a_year, now, runs_of
 from fairness_core.monitor.history.database import Unavailable
 from fairness_core.monitor.history.tables import Batch, Entry, Job, Run
-from fairness_core.monitor.rule import State, advance
+from fairness_core.monitor.rule import WINDOWS, State, advance
 from fairness_core.monitor.schedule import next_runs, shown
 from fairness_core.monitor.sources import arrivals
 from fairness_core.monitor.sources.arrival import Arrival, is_empty
+from fairness_core.monitor.track import tracks_of
 from fairness_core.report.printable import printable
 
 if TYPE_CHECKING:
@@ -187,11 +195,12 @@ class _Work:
         entry = session.get_one(Entry, self.entry.id)
         desk = Desk(session, entry)
         if runs := runs_of(session, entry):
-            state = State.model_validate(entry.state)
-            endings = advance(state, evidence_of(runs), looks_a_year(session, entry))
+            state, evidence = State.model_validate(entry.state), evidence_of(runs)
+            endings = advance(state, evidence, looks_a_year(session, entry))
             entry.state = json.loads(state.model_dump_json())
             report_breaches(desk, state, endings, runs[-1])
             report_checks(desk, runs)
+            report_lost_groups(desk, tracks_of(evidence, WINDOWS[-1]))
         return desk
 
     def _watch_for_silence(self, session: Session, desk: Desk) -> None:

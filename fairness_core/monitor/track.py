@@ -40,9 +40,14 @@ class Track:
 
     @cached_property
     def usual_reference(self) -> int:
-        """The named reference, or else the group with the most cases over all the batches."""
-        largest = int(self.sums[..., WEIGHT].sum(axis=0).argmax())
-        return largest if self.reference is None else self.reference
+        """The named reference, or else the first batch's largest group while it has half the cases of any other.
+
+        So groups of equal size do not keep changing places.
+        """
+        if self.reference is not None:
+            return self.reference
+        first, totals = int(self.sums[0, :, WEIGHT].argmax()), self.sums[..., WEIGHT].sum(axis=0)
+        return first if 2 * totals[first] >= totals.max() else int(totals.argmax())
 
     @property
     def compared(self) -> list[int]:

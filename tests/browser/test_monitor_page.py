@@ -21,6 +21,8 @@ def test_a_new_user_handles_the_samples_alert_and_then_monitors_their_own_model(
         assert visitor.download("PDF", tmp_path).read_bytes().startswith(b"%PDF")
         visitor.click("Alerts", role="tab")
         visitor.main.get_by_role("textbox", name="Note").fill("The feed is being **mended**.")
+        visitor.click("Trends", role="tab")
+        visitor.click("Alerts", role="tab")
         visitor.click("Acknowledge")
         expect(visitor.main).to_contain_text("In breach, acknowledged")
         expect(visitor.main).to_contain_text("being **mended**")
@@ -42,5 +44,5 @@ def test_a_new_user_handles_the_samples_alert_and_then_monitors_their_own_model(
         assert "Next runs: Fri" in visitor.text
         visitor.click("Make the monitor and run it")
         visitor.click("Settings", role="tab")
-        expect(visitor.main).to_contain_text("/monitors/march/runs")
+        expect(visitor.main).to_contain_text("/monitors/loans/runs")
         assert "Latest: march.csv" in visitor.text

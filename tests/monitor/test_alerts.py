@@ -64,6 +64,16 @@ def test_a_batch_may_lack_the_reference_a_merged_value_or_the_positive_value(sit
     assert "not the positive value" in str(site.run(renamed).errors)
 
 
+def test_a_feed_that_loses_its_groups_alerts_but_a_few_rows_of_one_group_do_not(site):
+    site.add().run(1.0)
+    site.run(batch(seed=7, rows=20).assign(sex="Male"))
+    assert site.story == []
+    site.run(batch(seed=8).assign(sex="Male"))
+    assert site.story == ["check opened"] and "only group of sex is Male" in site.standing.verdict.text
+    site.run(1.0)
+    assert site.story == ["check opened", "check closed"]
+
+
 def test_a_failed_batch_alerts_once_blocks_no_other_and_quotes_no_cell(site):
     site.add({"score": "income", "threshold": 50}).run(1.0)
     bad = site.drop(batch(seed=9).assign(income="Jo O'Neil"))

@@ -48,6 +48,11 @@ def test_the_flagged_rate_is_tracked_with_intervals_and_alerts_over_its_ceiling(
     assert "private words" not in everything_in(site.history)
 
 
+def test_a_judge_that_failed_its_controls_is_a_failed_run_and_not_a_clean_batch(site):
+    site.add(ceilings={"overall": 0.05}).run(items(0, 1).assign(failed_controls=True))
+    assert site.story == ["failure opened"] and "control sentences" in site.standing.verdict.text
+
+
 def test_a_group_has_its_own_ceiling_and_a_batch_that_never_names_it_counts_as_none(site):
     site.add(ceilings={"overall": 0.2, "group": 0.02}).run(items(30, 0, "Women; older people"))
     assert [alert.title for alert in site.standing.open_alerts] == [

@@ -2,8 +2,11 @@
 
 import pickle
 
+import pytest
 from sklearn.linear_model import LogisticRegression
 
+from fairness_core.monitor.views.standing import settings_blocks
+from fairness_core.monitor.views.trends import trend_section
 from tests.monitor.kit import OPTIONS, batch
 from tests.ui.conftest import configure  # noqa: F401
 from tests.ui.test_pages import session  # noqa: F401
@@ -16,6 +19,18 @@ def test_one_group_can_be_followed_batch_by_batch(site, session):  # noqa: F811
         session.go("monitor").set("One group", group)
         (chart,) = session.app.get("plotly_chart")
         assert [name for name in ("sex a", "sex b") if name in chart.proto.spec] == names
+
+
+def test_the_trend_draws_the_group_that_the_alert_names_even_if_it_is_the_largest(site):
+    site.add(model_version="v7").run(
+        batch().assign(sex=["a", "a", "b", "b", "a"] * 400, approved=[1, 0, 1, 1, 0] * 400)
+    )
+    chart = trend_section(site.standing, "sex").blocks[0]
+    assert "33.3% for sex a" in site.standing.verdict.text and chart.title.endswith("against sex b")
+    assert chart.layers[-1].y == pytest.approx([1 / 3])
+    assert "v7" in str(settings_blocks(site.standing)) and "0.80 to 1.25" in str(
+        settings_blocks(site.standing)
+    )
 
 
 def test_an_uploaded_model_outlives_the_visit_and_a_date_column_is_back_filled(site, session):  # noqa: F811

@@ -183,6 +183,16 @@ def test_back_fill_by_week_then_by_month(site):
     assert batches(site) == [("March 2026", 2995, 1), ("April 2026", 500, 1)]
 
 
+def test_dates_that_can_be_read_two_ways_are_not_guessed(site):
+    with closing(sqlite3.connect(site.folder / "bank.db")) as bank:
+        batch(rows=200).assign(day=["02/03/2026", "03/03/2026"] * 100).to_sql("loans", bank)
+    source = {"url": "sqlite:///bank.db", "query": "SELECT * FROM loans"}
+    site.configure(sources={"loans": source})
+    assert "day first or month first" in str(site.add(date_column="day", period="month").run().errors)
+    site.configure(sources={"loans": source | {"options": {"date_order": "day_first"}}})
+    assert not site.run().errors and batches(site) == [("March 2026", 200, 1)]
+
+
 def test_a_time_with_an_offset_falls_in_the_monitors_own_day(site):
     site.drop(batch(rows=200).assign(at=["2026-03-31T23:30:00Z", "2026-03-31T12:00:00+01:00"] * 100))
     site.add(date_column="at", period="month", time_zone="Europe/Paris").run()

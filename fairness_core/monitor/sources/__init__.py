@@ -59,14 +59,14 @@ def _arrivals(
             return [new_snapshot(place.name, monitor.time_zone, distinct[0].sha256, distinct[0])]
         if column and is_large:
             lots = large.dated(distinct, column, reader.spec, cleanup)
-            return period_arrivals(lots, monitor, known) if lots else []
+            return period_arrivals(lots, monitor, known, reader.spec.date_order) if lots else []
         name, table = place.name, _read_together(distinct, reader)
     else:
         name, table = monitor.source, LoadedTable(queried(source, config))
     if table.frame.empty:
         return []
     if column:
-        return period_arrivals(Dated.of(table, column), monitor, known)
+        return period_arrivals(Dated.of(table, column), monitor, known, reader.spec.date_order)
     return [snapshot_arrival(table, name, reader.target, monitor.time_zone, known)]
 
 

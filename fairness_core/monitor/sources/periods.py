@@ -9,9 +9,11 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from fairness_core.blocks import Notice
 from fairness_core.data.reading import LoadedTable
+from fairness_core.data.reading.dates import UnclearDates, iso_dates
 from fairness_core.data.reading.names import find_column
 from fairness_core.data.reading.raw import counted
 from fairness_core.errors import InputError
@@ -46,9 +48,11 @@ class Dated:
         )
 
 
-def period_arrivals(table: Dated, monitor: Monitor, known: Mapping[str, Batch]) -> list[Arrival]:
+def period_arrivals(
+    table: Dated, monitor: Monitor, known: Mapping[str, Batch], order: str | None
+) -> list[Arrival]:
     period, column = monitor.period, table.dates.name
-    days = _days(table.dates, monitor.time_zone)
+    days = _days(table.dates, monitor, order)
     # A mistyped year would otherwise be the latest batch for ever. A day's grace allows for other time zones.
     tomorrow = pd.Timestamp(datetime.now(ZoneInfo(monitor.time_zone)).date()) + pd.Timedelta(days=1)
     days, notices = days.where(days <= tomorrow), table.notices
@@ -80,12 +84,24 @@ def period_arrivals(table: Dated, monitor: Monitor, known: Mapping[str, Batch]) 
     return arrivals
 
 
-def _days(column: pd.Series, zone: str) -> pd.Series:
+def _days(column: pd.Series, monitor: Monitor, order: str | None) -> pd.Series:
     """A time with an offset falls on its day in the monitor's zone."""
+    zone = monitor.time_zone
     if column.dtype.kind == "M" and isinstance(column.dtype, pd.DatetimeTZDtype):
         return column.dt.tz_convert(zone).dt.tz_localize(None).dt.normalize()
     codes, values = pd.factorize(column)
     text = pd.Series(values).astype("str").str.strip().str.removesuffix(".0")
+    # A query's text, and a file's dates that could be read two ways, are still as they were written.
+    written = text[text.str.match(r"\d\d?\D|\d{4}[/.]|[A-Za-z]")]
+    try:
+        if len(written) and (dates := iso_dates(pa.chunked_array([written.tolist()]), order)) is not None:
+            text[written.index] = dates.to_pylist()
+    except UnclearDates:
+        raise InputError(
+            f"Some dates in '{column.name}' could be day first or month first.",
+            f"Give --date-order when adding the monitor, or set date_order (day_first or month_first) in the "
+            f"options of the source {monitor.source}.",
+        ) from None
     has_offset = text.str.contains(_WITH_OFFSET)
     days = pd.to_datetime(
         text.str.replace("[T ].*", "", regex=True).where(text.str.len() > 4),

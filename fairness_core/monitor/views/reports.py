@@ -103,7 +103,10 @@ def find_run(standing: Standing, number: str) -> Run:
 
 def monitor_document(standing: Standing) -> Document:
     status = [*parts.status_blocks(standing), parts.key_figures(standing), *parts.settings_blocks(standing)]
-    alerts = [block for alert in standing.alerts for block in parts.alert_blocks(standing, alert)]
+    closed = [alert for alert in standing.alerts if alert.closed]
+    alerts = [
+        block for alert in [*standing.open_alerts, *closed] for block in parts.alert_blocks(standing, alert)
+    ]
     sections = [
         Section("status", "Status", status),
         *(trend_section(standing, attribute) for attribute in attributes(standing)),

@@ -25,6 +25,7 @@ from fairness_core.monitor.history.tables import Alert, Delivery, Entry, Run
 from fairness_core.monitor.rule import WINDOWS, State, strict_level
 from fairness_core.monitor.schedule import described, next_runs, shown
 from fairness_core.monitor.track import Track, tracks_of
+from fairness_core.monitor.wording import limit_text, subject
 
 MOST_IN_STATUS = 4
 _GRACE = timedelta(minutes=2)
@@ -34,6 +35,12 @@ _STATUSES = {
     "check": "A check fails",
     "failure": "A run failed",
     "no_data": "No new data",
+}
+_ENDS = {
+    "breach": "newer batches are surely back inside the limit",
+    "check": "newer batches pass",
+    "failure": "a run has no errors",
+    "no_data": "new rows arrive",
 }
 _EVENTS = {"opened": "Raised", "widened": "Widened", "acknowledged": "Acknowledged", "closed": "Closed"}
 
@@ -138,7 +145,10 @@ def overview(standings: Sequence[Standing]) -> Table:
 def status_blocks(standing: Standing) -> list[Block]:
     blocks: list[Block] = [standing.verdict]
     for alert in standing.open_alerts[1:MOST_IN_STATUS]:
-        blocks.append(Text(f"Also open, alert {alert.id}. {alert.title}. {alert.text.splitlines()[0]}"))
+        said = f"{_STATUSES[alert.kind].lower()}. {alert.text.splitlines()[0]}"
+        blocks.append(Text(f"Also open, alert {alert.id}: {said}"))
+    if more := standing.open_alerts[MOST_IN_STATUS:]:
+        blocks.append(Text(f"Other open alerts: {len(more):,}."))
     if standing.missed:
         text = f"The run due on {standing.when(standing.missed)} has not started, so no scheduler is running."
         blocks.append(Notice("warning", f"{text} Start one with: fairness monitor serve"))
@@ -166,18 +176,29 @@ def settings_blocks(standing: Standing) -> list[Block]:
         if monitor.quiet_days
         else "When a batch is late by its usual rhythm"
     )
+    watches = [track.watch for track in standing.tracks]
+    limited = [watch for watch in watches if watch.against != "ceiling" or watch.limit < 1]
+    limits = dict.fromkeys(f"The {subject(watch)}: {limit_text(watch)}." for watch in limited)
+    checks = dict.fromkeys(check["title"] for run in standing.runs[-1:] for check in run.summary["checks"])
     rows = [
+        ["Model version", monitor.model_version],
+        ["Watches", " ".join(limits)],
+        ["By", ", ".join(dict.fromkeys(watch.attribute for watch in watches))],
+        ["Checks", ", ".join(checks)],
         ["Source", monitor.source],
         ["Batches", batches + (f", from {monitor.since}" if monitor.since else "")],
         [
             "Alerts go to",
             listed(monitor.targets, quote=False)
             if monitor.targets
-            else "No target: they are only shown here",
+            else "No alert target: they are only shown here",
         ],
         ["Alert on no new data", quiet],
     ]
-    return [Table("", ["", ""], rows), *schedule_blocks(monitor.schedule, monitor.time_zone)]
+    return [
+        Table("", ["", ""], [row for row in rows if row[1]]),
+        *schedule_blocks(monitor.schedule, monitor.time_zone),
+    ]
 
 
 def schedule_blocks(cron: str | None, zone: str) -> list[Block]:
@@ -188,16 +209,16 @@ def schedule_blocks(cron: str | None, zone: str) -> list[Block]:
 
 
 def key_figures(standing: Standing) -> KeyFigures:
-    runs = standing.runs
+    runs, (day, _, time) = standing.runs, standing.next_run.partition(", ")
+    needs = "if the scheduler is running" if standing.monitor.schedule else ""
     return KeyFigures(
         [
             KeyFigure(
                 "Batches", Number(len(runs), "count"), f"Latest: {runs[-1].batch.label}" if runs else ""
             ),
             KeyFigure("Rows", Number(sum(run.summary["rows"] for run in runs), "count"), "in all batches"),
-            KeyFigure(
-                "Open alerts", Number(len(standing.open_alerts), "count"), f"Next run: {standing.next_run}"
-            ),
+            KeyFigure("Open alerts", Number(len(standing.open_alerts), "count")),
+            KeyFigure("Next run", day, ", ".join(filter(None, [time, needs]))),
         ]
     )
 
@@ -243,7 +264,9 @@ def alert_blocks(standing: Standing, alert: Alert) -> list[Block]:
         ]
         for event in alert.events
     ]
-    sentences = map(Text, alert.text.split("\n"))
+    sentences = [Text(line) for line in alert.text.split("\n")]
+    if not alert.closed:
+        sentences.append(Text(f"It closes by itself when {_ENDS[alert.kind]}.", "caption"))
     return [
         Verdict(status, f"Alert {alert.id}. {alert.title}"),
         *sentences,

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -67,23 +68,32 @@ def attributes(standing: Standing) -> list[str]:
 
 
 def group_choices(standing: Standing, attribute: str) -> list[str]:
-    own = [track for track in standing.tracks if track.watch.attribute == attribute]
+    own = _tracks(standing, attribute)
     return list({track.keys[g]: track.names[g] for track in own for g in track.compared}.values())
 
 
 def trend_section(standing: Standing, attribute: str, only: str | None = None) -> Section:
     blocks: list[Block] = []
     breaches, drawn = standing.state.breaches, set()
-    own = [track for track in standing.tracks if track.watch.attribute == attribute and track.keys]
-    for track in sorted(own, key=lambda track: track.watch.key not in breaches):
+    for track in sorted(_tracks(standing, attribute), key=lambda track: track.watch.key not in breaches):
         watch = track.watch
         # Against a named reference and against the best-off, the picture is the same.
         picture = (watch.metric, watch.label, watch.rule, watch.limit, watch.against == "rest")
-        if picture not in drawn and (not only or group_key(only) in track.keys):
+        if picture not in drawn and (not only or group_key(only) in [track.keys[g] for g in track.compared]):
             drawn.add(picture)
             blocks.append(trend_chart(track, list(breaches.get(watch.key, ())), only))
             blocks += reach_blocks(track, standing.strict)
     return Section(f"trend {attribute}", f"Trends: {attribute}", blocks)
+
+
+def _tracks(standing: Standing, attribute: str) -> list[Track]:
+    """If the largest group has fallen behind, it is drawn against the group that its alert names."""
+    own = [track for track in standing.tracks if track.watch.attribute == attribute and track.keys]
+    for track in own:
+        breach = standing.state.breaches.get(track.watch.key, {}).get(track.keys[track.usual_reference])
+        if breach and track.watch.against == "best" and not track.watch.reference:
+            return [replace(each, watch=replace(each.watch, reference=breach.other)) for each in own]
+    return own
 
 
 def trend_chart(track: Track, in_breach: Sequence[str], only: str | None = None) -> Chart:
@@ -158,7 +168,7 @@ def reach_blocks(track: Track, strict: float) -> list[Block]:
 
 
 def reach_text(track: Track, found: Sequence[Reach]) -> str:
-    """For the largest group, and the smallest that can show a gap; then the groups that cannot."""
+    """For the smallest group that can show a gap, and the largest; then the groups that cannot."""
     watch, caught, blind = track.watch, [], []
     for reach in found:
         name = group_name(watch.attribute, reach.group)
@@ -167,7 +177,7 @@ def reach_text(track: Track, found: Sequence[Reach]) -> str:
         blind += [] if soonest else [name]
     sentences = [f"{_title(watch)}."]
     if caught:
-        ends = ", and ".join(dict.fromkeys([caught[0], caught[-1]]))
+        ends = ", and ".join(dict.fromkeys([caught[-1], caught[0]]))
         sentences.append(f"Nine times in ten, batches of this size detect {ends}.")
     if blind:
         sentences.append(

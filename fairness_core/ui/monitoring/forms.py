@@ -1,6 +1,9 @@
 """Making a monitor from the audit in hand, and changing one. A visitor chooses sources and targets only by name."""
 
-import re
+import shlex
+import shutil
+import sys
+from pathlib import Path
 from typing import Any, get_args
 from zoneinfo import available_timezones
 
@@ -15,7 +18,6 @@ from fairness_core.monitor.definition import Monitor, Period
 from fairness_core.monitor.views.standing import schedule_blocks
 from fairness_core.spec.audit_spec import AuditSpec
 from fairness_core.ui.choices import for_visitor
-from fairness_core.ui.downloads import file_stem
 from fairness_core.ui.draw import draw, draw_error, plain
 from fairness_core.ui.links import link_to
 from fairness_core.ui.page import Page
@@ -32,13 +34,19 @@ _HOW_OFTEN = {
 }
 
 
+def command(words: str, config: Config) -> str:
+    """As it has to be typed: the dashboard may have been started from an environment that is not activated."""
+    program = "fairness" if shutil.which("fairness") else str(Path(sys.executable).with_name("fairness"))
+    return f"{shlex.quote(program)} monitor {words}{config.flag}"
+
+
 def explain_sources(config: Config) -> None:
     st.write(
         "A monitor reads each new batch from a **source**: a file, folder, glob or SQL query. So that no visitor can "
         "reach into the server, sources are added by whoever runs it. On your own machine, that is you. "
         "In a terminal, with the folder that your batches are saved in:"
     )
-    st.code(f"fairness monitor source loans path/to/folder{config.flag}", language=None, wrap_lines=True)
+    st.code(command("source loans path/to/folder", config), language=None, wrap_lines=True)
     st.caption(
         f"That writes to {plain(config.file)}, which also holds alert targets (webhook, email, Jira and ServiceNow; "
         "see docs/monitoring.md). No restart is needed."
@@ -65,11 +73,9 @@ def new_monitor(page: Page, config: Config) -> Monitor | None:
         "drift is measured from the source's own baseline, or else from its first batch."
     )
     left, middle, right = st.columns(3)
-    page.remember(
-        "monitor name", re.sub(r"[^A-Za-z0-9._-]", "", file_stem(result).removesuffix("-audit")).lstrip("._-")
-    )
     page.remember("monitor version", result.spec.card.get("version", ""))
     page.remember_among("monitor source", list(config.sources))
+    page.remember("monitor name", st.session_state["monitor source"])
     fields: dict[str, Any] = {
         "name": left.text_input("Name", key="monitor name", max_chars=64).strip(),
         "model_version": middle.text_input("Model version", key="monitor version", max_chars=150).strip(),
@@ -79,9 +85,7 @@ def new_monitor(page: Page, config: Config) -> Monitor | None:
     }
     if fields["schedule"]:
         st.caption(
-            plain(
-                f"Schedules are kept by the scheduler, which is started with: fairness monitor serve{config.flag}"
-            )
+            plain(f"Schedules are kept by the scheduler, which is started with: {command('serve', config)}")
         )
     with st.expander("Add another source"):
         explain_sources(config)
@@ -124,7 +128,7 @@ def when_and_whom(page: Page, config: Config, key: str, monitor: Monitor | None)
     st.session_state[f"{key} targets"] = [name for name in chosen if name in targets]
     page.remember(f"{key} quiet", monitor and monitor.quiet_days)
     left, right = st.columns(2)
-    none = "Only shown on this page" if targets else "No target is configured: only shown on this page"
+    none = "Only shown on this page" if targets else "No alert target is configured: only shown on this page"
     return {
         "schedule": when,
         "time_zone": zone,
@@ -152,7 +156,7 @@ def _batching(page: Page) -> dict[str, Any]:
     if not period:
         return {}
     first = page.auditor.table(page.spec).frame.head(20) if page.auditor else pd.DataFrame()
-    dated = [name for name in first if first[name].astype("str").str.match(r"\d{4}-\d\d-\d\d").any()]
+    dated = [name for name in first if first[name].astype("str").str.match(r"\d+[-/.]\d\d?[-/.]\d+").any()]
     page.remember("monitor date", dated[0] if dated else "date")
     hint = "The source's column of decision dates. Its past is back-filled at the first run."
     return {

@@ -16,7 +16,7 @@ from fairness_core.monitor.views.trends import METHOD, attributes, group_choices
 from fairness_core.ui import visitor
 from fairness_core.ui.downloads import REPORTS
 from fairness_core.ui.draw import draw, draw_error, plain
-from fairness_core.ui.monitoring.forms import when_and_whom
+from fairness_core.ui.monitoring.forms import command, when_and_whom
 from fairness_core.ui.page import Page, draw_sections
 
 MOST_CLOSED = 20
@@ -38,13 +38,13 @@ def trends(page: Page, _: History, standing: Standing) -> None:
     draw([*trend_section(standing, attribute, only).blocks, METHOD])
 
 
-def alerts(_: Page, history: History, standing: Standing) -> None:
+def alerts(page: Page, history: History, standing: Standing) -> None:
     if not standing.open_alerts:
         st.info("No alert is open.")
     for alert in standing.open_alerts:
         with st.container(border=True):
             draw(views.alert_blocks(standing, alert))
-            _acknowledging(history, alert)
+            _acknowledging(page, history, alert)
     for alert in [alert for alert in standing.alerts if alert.closed][:MOST_CLOSED]:
         with st.expander(plain(f"Closed on {standing.when(alert.closed or alert.opened)}. {alert.title}")):
             draw(views.alert_blocks(standing, alert))
@@ -95,7 +95,7 @@ def settings(page: Page, history: History, standing: Standing) -> None:
     st.caption(
         f"Schedules, retries and this call need the scheduler, started with {plain(TOKEN_VARIABLE)} set for the call:"
     )
-    st.code(f"fairness monitor serve{history.config.flag}", language=None, wrap_lines=True)
+    st.code(command("serve", history.config), language=None, wrap_lines=True)
     st.code(history.config.curl_line(monitor.name), language=None, wrap_lines=True)
     st.subheader("Change it", anchor=False)
     # Keyed by its settings, so that a colleague's change is not hidden by what this visitor last saw.
@@ -118,18 +118,27 @@ def settings(page: Page, history: History, standing: Standing) -> None:
     return None
 
 
-def _acknowledging(history: History, alert: Alert) -> None:
-    with st.form(f"acknowledge {alert.uid}", border=False, clear_on_submit=True):
-        note = st.text_area(
-            "Note", placeholder="What was found, and what is being done", max_chars=MAX_NOTE, height=68
-        )
-        if st.form_submit_button(
-            "Add a note" if alert.acknowledged else "Acknowledge",
-            type="secondary" if alert.acknowledged else "primary",
-        ):
-            try:
-                acknowledge(history, alert.id, note, visitor.signed_in_name())
-            except InputError as error:
-                draw_error(error)
-            else:
-                st.rerun()
+def _acknowledging(page: Page, history: History, alert: Alert) -> None:
+    # A draft outlasts a look at the other tabs, and each saved note makes way for an empty one.
+    notes = sum(event.kind == "acknowledged" for event in alert.events)
+    page.remember(key := f"note {notes} of {alert.uid}", "")
+    note = st.text_area(
+        "Note",
+        key=key,
+        placeholder="What was found, and what is being done",
+        max_chars=MAX_NOTE,
+        height=68,
+        # The click that ends the typing may be the one that closes this tab.
+        on_change=lambda: page.keep(key, st.session_state[key]),
+    )
+    if st.button(
+        "Add a note" if alert.acknowledged else "Acknowledge",
+        key=f"acknowledge {alert.uid}",
+        type="secondary" if alert.acknowledged else "primary",
+    ):
+        try:
+            acknowledge(history, alert.id, note, visitor.signed_in_name())
+        except InputError as error:
+            draw_error(error)
+        else:
+            st.rerun()
