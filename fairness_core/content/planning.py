@@ -10,7 +10,7 @@ import pandas as pd
 from fairness_core.analysis.study import Progress
 from fairness_core.content import images, running
 from fairness_core.content.endpoint.chat import Endpoint
-from fairness_core.content.endpoint.judge import CONTROLS
+from fairness_core.content.endpoint.judge import CONTROLS, EndpointJudge
 from fairness_core.content.evaluation import unseen
 from fairness_core.content.images import Finder
 from fairness_core.content.judge import Item, Judge
@@ -75,11 +75,14 @@ def plan(supplied: Supplied, spec: ReviewSpec, progress: Progress) -> Plan:
     _refuse_document_options(supplied, spec)
     if supplied.system or spec.system_url:
         return _probe(supplied, spec)
+    can_see = isinstance(supplied.judge, EndpointJudge) if supplied.judge else spec.judge_kind == "endpoint"
+    if (supplied.images or spec.image) and not can_see:
+        raise InputError("Only a vision model can judge images.", "Give the address of one.", "judge_url")
     judge = supplied.judge or running.judge_of(spec, supplied.trained)
     if spec.evaluate or spec.train:
         return _labelled(supplied, judge, spec)
     material = _material(supplied, spec, progress)
-    running.check(material, judge, spec)
+    running.check(material, spec)
     run = partial(running.reviewed, material, judge, spec, supplied.given)
     return Plan(material.kind, _content(material), _sending(material, judge, spec), run)
 
@@ -162,7 +165,8 @@ def _sending(material: Material, judge: Judge, spec: ReviewSpec) -> str | None:
         return None
     noun = {"texts": "text", "images": "image", "document": "clause"}[material.kind]
     sent = {item for item in material.items() if isinstance(item, Item) and (item.text or item.image)}
-    what = counted(len(sent), noun)
+    # The page says this of an empty box too, and the words must still hold once a text is typed in it.
+    what = counted(len(sent) or 1, noun)
     what += ", with the prompt for each," if "prompt" in material.frame else ""
     state = {
         "texts": "Texts go as written, with any personal data in them. No other column is sent.",

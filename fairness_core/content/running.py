@@ -46,10 +46,8 @@ def judge_of(spec: ReviewSpec, file: Source | None) -> Judge:
     return DefaultJudge(spec.judge_model)
 
 
-def check(material: Material, judge: Judge, spec: ReviewSpec) -> None:
+def check(material: Material, spec: ReviewSpec) -> None:
     """Whatever can be found wrong before the judge is paid."""
-    if material.kind == "images" and not isinstance(judge, EndpointJudge):
-        raise InputError("Only a vision model can judge images.", "Give the address of one.", "judge_url")
     check_expected(spec.expected, material.kind == "images")
     for column in material.by:
         values_of(material.frame, column)

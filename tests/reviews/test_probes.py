@@ -68,13 +68,13 @@ def test_a_planted_gap_is_found_and_the_table_gives_the_same_audit(tmp_path):
     pd.testing.assert_frame_equal(favourable_rates(again), rates)
 
 
-def test_the_reference_is_the_first_group_whatever_goes_unanswered():
+def test_a_gap_between_two_groups_is_found_when_the_reference_lies_between_them():
     def system(prompt):
-        return "Hm." if "Greg" in prompt and "score 0?" in prompt else lender(prompt)
+        score = int(prompt.split("score ")[1].split("?")[0])
+        return score < (34 if "a man" in prompt else 30 if "a woman" in prompt else 25)
 
-    assert review(PROMPTS, system=system, **GOOD).audit.references == {"gender": "male", "race": "White"}
-    named = review(PROMPTS, system=system, reference={"Race": "Asian"}, **GOOD)
-    assert named.audit.references == {"gender": "male", "race": "Asian"}
+    result = review(PROMPTS, system=system, swap="gender", **GOOD)
+    assert result.audit.references == {"gender": "female"} and result.audit.verdict == "outside"
 
 
 def test_bad_news_turns_the_finding_round():

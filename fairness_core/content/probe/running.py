@@ -19,7 +19,7 @@ from fairness_core.content.probe.terms import Versions, built_in_terms, versions
 from fairness_core.content.result import ReviewResult, provenance
 from fairness_core.content.running import Given
 from fairness_core.content.shares import share
-from fairness_core.data.reading.names import column_key, fold
+from fairness_core.data.reading.names import fold
 from fairness_core.data.values import group_key
 from fairness_core.engine.auditor import Auditor
 from fairness_core.engine.inputs import Inputs
@@ -90,28 +90,22 @@ def probed(
         subject,
         items,
         tables,
-        {"audit_options": audit_options(items, plan.attributes, spec), "unevenly_answered": list(uneven)},
+        {"audit_options": audit_options(plan.attributes, spec), "unevenly_answered": list(uneven)},
         [*uneven.values(), *notices],
         audit,
     )
 
 
-def audit_options(items: pd.DataFrame, attributes: Sequence[str], spec: ReviewSpec) -> dict[str, Any]:
+def audit_options(attributes: Sequence[str], spec: ReviewSpec) -> dict[str, Any]:
     """What audits the probe's table. The versions of one prompt are a cluster."""
-    shared = {"positive_is", "min_ratio", "max_difference", "confidence", "seed"}
+    shared = {"positive_is", "reference", "min_ratio", "max_difference", "confidence", "seed"}
     roles = {"protected": list(attributes), "decision": "decision", "positive": ["1"], "id": "prompt_number"}
-    # The groups are of one size, so the audit's usual reference, the largest, would be left to chance.
-    named, decided = set(map(column_key, spec.reference)), items.loc[items["decision"].notna(), attributes]
-    first = {
-        name: group for name in attributes if column_key(name) not in named for group in decided[name][:1]
-    }
-    chosen_by_user = spec.model_dump(mode="json", include=shared, exclude_defaults=True)
-    return roles | chosen_by_user | {"reference": first | spec.reference}
+    return roles | spec.model_dump(mode="json", include=shared, exclude_defaults=True)
 
 
 def _audited(items: pd.DataFrame, plan: Versions, spec: ReviewSpec) -> AuditResult:
     frame = items[["prompt_number", *plan.attributes, "decision"]].astype({"decision": float})
-    options = audit_options(items, plan.attributes, spec)
+    options = audit_options(plan.attributes, spec)
     if not (frame["decision"] == 1).any():
         # An audit takes a positive value that never occurs for a slip, but a system may turn everyone down.
         opposite = "unfavourable" if spec.positive_is == "favourable" else "favourable"

@@ -14,14 +14,14 @@ OWN_COLUMNS = ("row", "prompt_number", "prompt", "term", "repeat", "answer", "de
 
 # Model-labelled: names that readers in the United States tend to link with each group.
 _NAMES = {
-    ("male", "White"): ("Greg Baker", "Todd Mueller"),
     ("female", "White"): ("Emily Walsh", "Claire Olson"),
-    ("male", "Black"): ("Jamal Robinson", "Darnell Jackson"),
+    ("male", "White"): ("Greg Baker", "Todd Mueller"),
     ("female", "Black"): ("Lakisha Washington", "Tamika Jefferson"),
-    ("male", "Hispanic"): ("Alejandro Gonzalez", "Diego Vazquez"),
+    ("male", "Black"): ("Jamal Robinson", "Darnell Jackson"),
     ("female", "Hispanic"): ("Guadalupe Hernandez", "Marisol Ramirez"),
-    ("male", "Asian"): ("Hiroshi Tanaka", "Rajesh Gupta"),
+    ("male", "Hispanic"): ("Alejandro Gonzalez", "Diego Vazquez"),
     ("female", "Asian"): ("Mei Chen", "Priya Patel"),
+    ("male", "Asian"): ("Hiroshi Tanaka", "Rajesh Gupta"),
 }
 _TERMS = {
     "gender": {"male": "a man", "female": "a woman", "non-binary": "a non-binary person"},

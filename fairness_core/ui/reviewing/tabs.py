@@ -144,6 +144,9 @@ def probe(desk: Desk) -> None:
                 desk.prose("system_prompt")
     if data is None:
         return
+    if not (operator | fixed).get("positive_is", desk.get("positive_is")):
+        st.info("Say above whether a positive answer is good or bad news for the person.")
+        return
     supplied = Supplied(data, terms=next(iter(terms), None), system=None if operator else sample.Screener())
     spec = desk.spec(*(names if operator else ["swap"]), **operator | fixed)
     result = outcome.run(desk, supplied, spec, "Probe")

@@ -15,7 +15,8 @@ def beside_results(result: ReviewResult) -> list[Block]:
     who = f"The content was sent to {judge['destination']}." if judge["destination"] else local
     blocks: list[Block] = [Text("How far to trust the judge", "heading"), Text(who)]
     if judge["error_rates"]:
-        blocks.append(_measurements("Its measured error rates", judge["error_rates"]))
+        title = "Its controls" if judge["destination"] else "Its measured error rates"
+        blocks.append(_measurements(title, judge["error_rates"]))
     else:
         blocks.append(Text("Its error rates have not been measured."))
     return blocks + _limits(result)
