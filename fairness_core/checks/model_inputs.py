@@ -5,8 +5,9 @@ import pandas as pd
 from fairness_core.analysis.explain.subject import Subject
 from fairness_core.analysis.sampling import FEWEST_ROWS, sampled
 from fairness_core.checks.context import Context
+from fairness_core.checks.outcome import Outcome
 from fairness_core.data.groups import Attribute
-from fairness_core.errors import NotApplicable
+from fairness_core.errors import NotApplicable, listed
 
 ROWS = 5000
 
@@ -34,3 +35,8 @@ def recodings(subject: Subject, attribute: Attribute) -> list[str]:
         is_decided = (others[kept].groupby(values[kept]).nunique() <= 1).all() & (others[kept].nunique() > 1)
         found += is_decided.index[is_decided].tolist()
     return list(dict.fromkeys(found))
+
+
+def unread(columns: list[str], verb: str) -> Outcome:
+    text = f"The model does not read {listed(columns, quote=False, last='or')}, so {verb} changes nothing."
+    return Outcome(True, f"{text} Proxies are not tested.", True, value=0.0)

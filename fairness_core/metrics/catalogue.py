@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from fairness_core.data.sums import CELLS
+from fairness_core.metrics.auc import Auc
 from fairness_core.metrics.count_metrics import KNOWN, Formula, Rate, ShareOfAll
 from fairness_core.metrics.intervals import divide
 from fairness_core.metrics.metric import DIFFERENCE, RATIO, Metric, Tolerance
 from fairness_core.metrics.row_metrics import (
-    Auc,
     CalibrationError,
     Lift,
     Mean,

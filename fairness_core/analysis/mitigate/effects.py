@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fairness_core.analysis.mitigate.goal import Goal, reads_outcomes
+from fairness_core.analysis.sampling import FEWEST_ROWS
 from fairness_core.data.dataset import Dataset
 from fairness_core.metrics.measure import group_sizes, measure
 from fairness_core.metrics.metric import Metric
@@ -24,8 +25,6 @@ OTHER_METRICS = (
 )
 # A gain by the worse-off of less than this share of the narrowing does not count as one.
 TOKEN_GAIN = 0.1
-# The changes in a smaller group would be individuals' decisions.
-FEWEST_SHOWN = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +82,7 @@ class Effects:
         return [
             {"group": group, **shared, **{key: values[i] for key, values in columns.items()}}
             for i, group in enumerate(attribute.groups)
-            if columns["n"][i] >= FEWEST_SHOWN
+            if columns["n"][i] >= FEWEST_ROWS
         ]
 
     @cached_property

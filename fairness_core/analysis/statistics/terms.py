@@ -4,10 +4,11 @@ import numpy as np
 
 from fairness_core.data.rows import Rows
 from fairness_core.data.sums import CELLS, Counts, cells
+from fairness_core.metrics.auc import Auc, auc_influence
 from fairness_core.metrics.count_metrics import CountMetric, Rate
 from fairness_core.metrics.intervals import divide
 from fairness_core.metrics.metric import Metric
-from fairness_core.metrics.row_metrics import Auc, Lift, Mean, RowMetric, Share, auc_influence
+from fairness_core.metrics.row_metrics import Lift, Mean, RowMetric, Share
 
 Terms = tuple[np.ndarray, np.ndarray]
 

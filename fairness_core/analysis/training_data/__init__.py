@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fairness_core.analysis.findings import Findings
-from fairness_core.analysis.sampling import effective_rows, weights_of
+from fairness_core.analysis.sampling import FEWEST_ROWS, effective_rows, weights_of
 from fairness_core.analysis.statistics.columns import commonest, ordinary_columns
 from fairness_core.analysis.statistics.significance import holm
 from fairness_core.analysis.study import Study
@@ -24,8 +24,6 @@ from fairness_core.metrics.verdict import views
 from fairness_core.spec.audit_spec import AuditSpec
 
 MAX_LEVELS = 50
-# The outcome of fewer rows would be close to one person's own.
-MIN_ROWS = 5
 BANDS = 10
 ROWS_PER_BAND = 30
 _SUCCESS = {"binary": "favourable_rate", "regression": "mean_prediction"}
@@ -38,7 +36,7 @@ def run(study: Study) -> Findings:
     spec = as_observed(study.spec)
     success = study.criteria.metrics.get(_SUCCESS.get(dataset.task, ""), SELECTION_RATE)
     columns = ordinary_columns(study, dataset)
-    categories = [commonest(column.levels, MAX_LEVELS, MIN_ROWS) for column in columns if column.levels]
+    categories = [commonest(column.levels, MAX_LEVELS, FEWEST_ROWS) for column in columns if column.levels]
     bands = int(np.clip(len(dataset) // ROWS_PER_BAND, 2, BANDS))
     numbers = (column.banded(bands) for column in columns if not column.levels)
     classes, drivers = as_classes(dataset), []
@@ -82,7 +80,7 @@ def _representation(
     for label, view in views(dataset):
         estimates = measure(view, levels, [success], spec)[success.name]
         value, low, high = np.where(
-            sizes < MIN_ROWS, np.nan, [estimates.value, *estimates.bounds(spec.confidence)]
+            sizes < FEWEST_ROWS, np.nan, [estimates.value, *estimates.bounds(spec.confidence)]
         )
         place = {"column": levels.name, "protected": levels in dataset.attributes}
         place |= {} if label is None else {"class": label}

@@ -1,4 +1,4 @@
-"""Checks that change protected values and ask the model again: perturbation, and counterfactual flips."""
+"""How far each group's metric moves when protected values are shuffled and the model is asked again."""
 
 import math
 from collections.abc import Iterator
@@ -11,50 +11,42 @@ from fairness_core.analysis.comparison.paired import performance_change
 from fairness_core.analysis.explain.subject import Subject
 from fairness_core.analysis.explain.values import rows_affordable
 from fairness_core.analysis.sampling import (
-    FEWEST_ROWS,
-    SHOWN_GROUPS,
     membership,
     sampled,
     shuffle,
     weights_of,
 )
-from fairness_core.analysis.statistics.scope import handed_out
 from fairness_core.blocks import formatted
 from fairness_core.checks.context import Context, refuse_signed_ratio
-from fairness_core.checks.model_inputs import audited_model, recodings
+from fairness_core.checks.model_inputs import audited_model, recodings, unread
 from fairness_core.checks.outcome import Job, Outcome, limit_text
 from fairness_core.checks.readings import Limits, Reading, hold, labelled
 from fairness_core.data.dataset import Dataset
 from fairness_core.data.groups import Attribute
-from fairness_core.errors import InputError, NotApplicable, listed
-from fairness_core.metrics.intervals import divide, wilson
-from fairness_core.metrics.measure import group_sizes, measure
+from fairness_core.errors import InputError, listed
+from fairness_core.metrics.intervals import divide
+from fairness_core.metrics.measure import measure
 from fairness_core.metrics.metric import Metric
 from fairness_core.metrics.reject_inference import as_observed
 from fairness_core.metrics.verdict import views
 from fairness_core.spec.audit_spec import AuditSpec
-from fairness_core.spec.check_kinds import Counterfactual, Perturbation
+from fairness_core.spec.check_kinds import Perturbation
 
 ROWS = 20_000
 ROWS_SCORED = 60_000
 MOST_SHUFFLES = 20
 
 
-def _unread(columns: list[str], verb: str) -> Outcome:
-    text = f"The model does not read {listed(columns, quote=False, last='or')}, so {verb} changes nothing."
-    return Outcome(True, f"{text} Proxies are not tested.", True, value=0.0)
-
-
-def perturbation_jobs(check: Perturbation, context: Context) -> Iterator[Job]:
+def jobs(check: Perturbation, context: Context) -> Iterator[Job]:
     columns = context.columns(check.features)
     if (
         columns
         and context.study.scorer
-        and (unread := set(columns) - set(Subject.of(context.study).features))
+        and (absent := set(columns) - set(Subject.of(context.study).features))
     ):
         remedy = f"Choose from {listed(Subject.of(context.study).features, 30)}."
         raise InputError(
-            f"A check shuffles {listed(sorted(unread))}, which the model does not read.", remedy, "check"
+            f"A check shuffles {listed(sorted(absent))}, which the model does not read.", remedy, "check"
         )
     for metric in context.metrics(check.metric, check.max_difference):
         refuse_signed_ratio(metric, check.max_ratio)
@@ -81,7 +73,7 @@ def _perturbed(
     context.require(metric)
     read = [name for name in columns if name in subject.features]
     if not (read := read if check.features else read + recodings(subject, attribute)):
-        return replace(_unread(columns, "shuffling"), value=1.0 if check.max_ratio else 0.0)
+        return replace(unread(columns, "shuffling"), value=1.0 if check.max_ratio else 0.0)
     before, after, shuffles = _shuffled(subject, read)
     spec, codes, readings = as_observed(study.spec), before.attribute(attribute.name), []
     for (label, old), (_, new) in zip(views(before), views(after), strict=True):
@@ -134,49 +126,3 @@ def _movement(pair: tuple[Dataset, Dataset], metric: Metric, spec: AuditSpec, is
     value = new - old if not is_ratio else 1.0 if new == old else float(divide(new, old))
     detail = f"It goes from {formatted(old, metric.style)} to {formatted(new, metric.style)}."
     return Reading("", "", value, float(before.cases[0]), bounds, detail=detail)
-
-
-def counterfactual_jobs(check: Counterfactual, context: Context) -> Iterator[Job]:
-    title = f"Counterfactual flips of at most {limit_text(check.max_rate, 'percent')}"
-    for attribute in context.attributes(check):
-        chosen = context.groups(check, attribute)
-        yield Job(title, attribute.name, partial(_flipped, check, context, attribute, chosen))
-
-
-def _flipped(check: Counterfactual, context: Context, attribute: Attribute, chosen: np.ndarray) -> Outcome:
-    """Each group is judged on the swap that flips the most of its decisions."""
-    study, subject = context.study, audited_model(context)
-    if study.dataset.decision is None or subject.is_rejection:
-        raise NotApplicable("It needs a model that makes decisions.")
-    if copies := recodings(subject, attribute):
-        raise NotApplicable(
-            f"The model reads {attribute.name} through {listed(copies, quote=False)}, which a swap would leave "
-            "unchanged. Use a perturbation check."
-        )
-    if not set(attribute.grouping.columns) & set(subject.features):
-        return _unread(list(attribute.grouping.columns), "swapping")
-    table = context.findings("counterfactuals").tables["counterfactuals"]
-    table = table[table["attribute"] == attribute.name].sort_values("flipped", kind="stable")
-    worst = {row["group"]: row for row in table.to_dict("records")}
-    metric, sizes = handed_out(study.criteria), group_sizes(study.dataset, attribute)
-    effective = measure(views(study.dataset)[0][1], attribute, [metric], as_observed(study.spec))[metric.name]
-    readings = []
-    for i, group in enumerate(attribute.groups):
-        row = worst.get(
-            group, {"flipped": math.nan, "rows": min(sizes[i], FEWEST_ROWS - 1), "swapped_to": ""}
-        )
-        rate, cases = np.array([row["flipped"]]), row["rows"] * divide(effective.cases[i : i + 1], sizes[i])
-
-        def bounds(
-            confidence: float, rate: np.ndarray = rate, cases: np.ndarray = cases
-        ) -> tuple[float, float]:
-            low, high = wilson(rate, cases, confidence)
-            return float(low[0]), float(high[0])
-
-        detail = f"That is when {row['rows']:,.0f} of them are rescored as {row['swapped_to']}."
-        readings.append(Reading(group, group, float(rate[0]), float(cases[0]), bounds, chosen[i], detail))
-    words = ("The share of decisions that flip for", "is")
-    limits = Limits(words, "Decisions that flip", "percent", None, check.max_rate)
-    is_cut = attribute.named.sum() > SHOWN_GROUPS
-    note = f"Values are swapped for those of {SHOWN_GROUPS} groups only." if is_cut else ""
-    return hold(readings, limits, check.min_cases, study.spec.confidence, note)
