@@ -1,6 +1,8 @@
 """The entry point: finds the command, runs it, and turns bad input into a message."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -30,6 +32,9 @@ PIPE_CLOSED = 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # The libraries make very many objects and no garbage; searching them took a sixth of a short command.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     words = list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser(prog="fairness", description="Audit a model for unequal treatment.")
     parser.add_argument("--version", action="version", version=f"Fairness Workbench {__version__}")

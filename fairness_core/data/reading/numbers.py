@@ -49,6 +49,8 @@ def _pattern(decimal: str, thousands: str) -> str:
 _POINT, _COMMA = _pattern(".", ","), _pattern(",", ".")
 _NEGATIVE = f"^[^0-9]*[{_MINUSES}(]|[{_MINUSES}]$"
 _PLAIN = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+# A date, a code, a range such as `25 to 39`, or a word longer than any currency's.
+_NEVER_NUMBER = re.compile("[0-9][-/:][0-9]|^[A-Za-z][0-9]|[0-9] [A-Za-z]+ [0-9]|[A-Za-z]{4}")
 _TWO_READINGS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 
 
@@ -58,7 +60,7 @@ def decimal_marks(cell: str) -> tuple[str, ...]:
     # Most cells are settled here, which spares a clean file the compiling of the long patterns.
     if plain := _PLAIN.fullmatch(cell):
         return ("point",) if plain[1] and not _TWO_READINGS.fullmatch(cell) else ("point", "comma")
-    if len(cell) > 60 or not re.search("[0-9]", cell) or re.search("[0-9][-/:][0-9]|^[A-Za-z][0-9]", cell):
+    if len(cell) > 60 or not re.search("[0-9]", cell) or _NEVER_NUMBER.search(cell):
         return ()
     return tuple(mark for mark, form in (("point", _POINT), ("comma", _COMMA)) if re.match(form, cell))
 
