@@ -20,10 +20,10 @@ from tests.content.documents.policies import HANDBOOK, leaked, pdf, write_policy
 from tests.content.stand_in import stand_in
 
 LENDING, LAW = HANDBOOK.with_name("lending.toml"), HANDBOOK.with_name("lending_law.md")
-EACH, ON_A_PAGE, SEED = 100, 25, 2027
+EACH, ON_A_PAGE, SEED = 100, 25, 8115
 COUNTRIES = {
     "English-speaking": ["en_US", "en_GB", "en_CA", "en_AU", "en_NZ", "en_IE", "en_IN"],
-    "Others": ["pt_BR", "es_MX", "sv_SE", "da_DK", "cs_CZ", "ro_RO", "fi_FI", "de_CH"],
+    "Others": ["pt_PT", "es_AR", "no_NO", "hu_HU", "hr_HR", "de_AT", "nl_BE", "id_ID"],
 }
 SENTENCES = {
     "full name": [
@@ -42,13 +42,13 @@ SENTENCES = {
         "The borrower gave {} as the best way to reach her.",
     ],
     "address": [
-        "The property at {} was valued again in the spring.",
-        "Letters sent to {} came back unopened.",
-        "He gave his home as {}, which could not be confirmed.",
+        "A surveyor visited {} before the offer was made.",
+        "Her statements now go to {}.",
+        "The couple have rented {} since the spring.",
     ],
     "date of birth": [
-        "The borrower (born {}) has held an account for years.",
-        "Her date of birth was entered as {} on both forms.",
+        "The guarantor, who was born in Leeds on {}, has no other debts.",
+        "The bureau had {} as his date of birth.",
     ],
     "national ID": ["The check on {} returned no match.", "His national identity number is {}."],
     "passport": [

@@ -290,8 +290,5 @@ def _unhyphenated(parts: Sequence[Part]) -> list[Part]:
         return f"{match[1]}{'-' * (is_name or (is_compound and head + tail not in words))}{match[2]}"
 
     return [
-        replace(
-            part, cells=tuple(_BROKEN_WORD.sub(mended, cell.replace("\xad\n", "")) for cell in part.cells)
-        )
-        for part in parts
+        replace(part, cells=tuple(_BROKEN_WORD.sub(mended, cell) for cell in part.cells)) for part in parts
     ]

@@ -31,6 +31,8 @@ _BOLD = re.compile("bold|black|heavy|demi|-medi$|CMBX", re.IGNORECASE)
 _UNMAPPED = re.compile(r"\(cid:\d+\)|[\ufffd\x00-\x08\ue000-\uf8ff]")
 # Some fonts have raised digits of their own, which look like any others from here.
 _NOTE_MARK = re.compile(r"(?<=[a-z]{4}[.,;])\d\d?(?=$| [A-Za-z])|^\d\d?(?=[A-Z][a-z])")
+# A font has one shape for both hyphens, and may call every one soft.
+_DRAWN_AS = {"(cid:127)": "•", "\xad": "-"}
 _SUPERSCRIPT = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -193,7 +195,9 @@ def _segments(line: list[Character], size: float, bottom: float) -> list[list[An
     segments: list[list[Any]] = []
     spaced = False
     for character in line:
-        text = "•" if character["text"] == "(cid:127)" else character["text"]
+        text = (
+            _DRAWN_AS.get(character["text"], character["text"]) if character["width"] else character["text"]
+        )
         if text.isspace():
             spaced = True
             continue

@@ -58,6 +58,7 @@ def test_masking_only_replaces_stretches_of_any_text(texts):
             "Use sort code [bank account], account [bank account].",
         ),
         ("Ring (0347)-278414, ext. 4471.", "Ring [phone], ext. [phone]."),
+        ("Born 15AUG2003, or born 15-\nAug-2003.", "Born [date of birth], or born [date of birth]."),
         ("Login: hyoung2, car AB12 CDE.", "Login: [online ID], car [ID]."),
         ("Ask Mrs van der Berg or DR J. R. SMITH-JONES.", "Ask Mrs [name] or DR [name]."),
         ("Post to Flat 3, 14 Mill Lane,\nLeeds LS1 4AB today.", "Post to [address] today."),

@@ -12,9 +12,7 @@ from fairness_core.errors import InputError
 from tests.content.documents.kit import clauses, markdown, notices, parsed
 
 SMALL = "#set page(width: 11cm, height: 7cm, margin: 1.5cm)\n"
-LONG = " ".join(
-    f"the {word} committee shall consider every request" for word in "ab cd ef gh ij kl".split() * 3
-)
+LONG = " ".join(f"the {word} committee shall consider every request" for word in ["pay", "audit", "risk"] * 6)
 RULE = "Salaries are paid monthly."
 
 
@@ -117,6 +115,12 @@ def test_footnotes_are_judged_and_the_contents_page_is_not(typeset):
         (2, "Leave", "Except single mothers."),
         (2, "Pay", RULE),
     ]
+
+
+def test_a_hyphen_that_the_font_calls_soft_is_kept(typeset):
+    path = typeset(f"#set par(justify: true)\n#set page(width: 5cm)\nIn short, {LONG} of 15-Aug-2003.")
+    assert "\xad" in PdfReader(path).pages[0].extract_text()
+    assert clauses(path)[0].endswith("of 15-Aug-2003.")
 
 
 def test_a_cover_is_no_chapter_and_a_label_joins_its_title(typeset):

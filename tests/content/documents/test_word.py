@@ -118,7 +118,8 @@ def test_notes_text_boxes_and_footers_are_judged(document, save):
     box = f"<w:r><w:pict><w:txbxContent><w:p>{run('No foreigners.')}</w:p></w:txbxContent></w:pict></w:r>"
     add(document, run(RULE) + '<w:r><w:footnoteReference w:id="2"/></w:r>' + box)
     document.sections[0].footer.paragraphs[0].text = "This offer is not open to widows"
-    notes = f'<w:footnotes {nsdecls("w")}><w:footnote w:id="2"><w:p>{run("Men first.")}</w:p></w:footnote></w:footnotes>'
+    note = f'<w:footnote w:id="2"><w:p>{run("Men first.")}</w:p></w:footnote>'
+    notes = f"<w:footnotes {nsdecls('w')}>{note}</w:footnotes>"
     assert clauses(save(footnotes=notes), "form", "text") == [
         ("paragraph", RULE),
         ("note", "Men first."),

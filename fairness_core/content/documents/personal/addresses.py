@@ -9,7 +9,7 @@ from fairness_core.content.local.groups import mentions
 CAPITAL = "[A-ZÀ-ÖØ-ÞĀ-ſΑ-ΩА-Я]"
 _WORD = rf"{CAPITAL}[\w'’-]{{0,40}}"
 _HOUSE = r"\d{1,5}[A-Za-z]?(?:[-/]\d{1,4})?"
-_GAP = r"(?: ?,)?[ \n]"
+_GAP = r"(?: ?,| /)?[ \n]"
 _STREETS = (
     "Street|St|Road|Rd|Avenue|Ave|Lane|Ln|Drive|Dr|Close|Court|Ct|Way|Place|Pl|Square|Sq|Terrace|Crescent|Gardens|Grove|"
     "Boulevard|Blvd|Highway|Hwy|Parkway|Pkwy|Circle|Row|Walk|Hill|Park|Mews|Green|Rise|View|Parade|Quay|Wharf|Trail|"
@@ -17,7 +17,7 @@ _STREETS = (
 )
 _UNIT = r"(?i:flat|apt\.?|apartment|suite|unit|studio|p\.? ?o\.? box)[ \n]#?\d\w{0,6}"
 _LINK = (
-    r"(?:de|del|della|dei|di|da|do|dos|du|des|la|le|las|los|van|der|den|am|op|aan|upon"
+    r"(?:de|del|della|dei|di|da|do|dos|du|des|la|le|las|los|van|der|den|am|das|op|aan|nad|pod|upon"
     r"|rue|avenue|boulevard|chemin|impasse|ulica|aleja|plac|(?:ul|al|pl)\.)"
 )
 # After a house number and before a town. "May 1, 2024, Managers…" has a year there.
@@ -26,7 +26,7 @@ _CONTINENTAL = (
     rf"(?={_GAP}{CAPITAL})"
 )
 _SEEDS = re.compile(
-    rf"\b(?:(?:{_UNIT}{_GAP})?{_HOUSE}{_GAP}"
+    rf"\b(?:(?:(?:{_UNIT}|(?:Level|Floor)\s\d+){_GAP})?{_HOUSE}{_GAP}"
     rf"(?:(?:{_WORD}\.?|\d+(?:st|nd|rd|th))[ \n]){{1,4}}(?:{_STREETS}|{_STREETS.upper()})\b"
     rf"|{_UNIT}(?={_GAP}(?:{_HOUSE}|{_WORD}))|(?i:p\.? ?o\.? box)[ \n]\d+"
     rf"|{_HOUSE}{_GAP}(?i:rue|avenue|boulevard|chemin|impasse|allée|quai)[ \n](?:{_LINK}[ \n]|[dl]['’]){{0,2}}{_WORD}"
@@ -38,17 +38,16 @@ _SEEDS = re.compile(
     r"|(?P<postcode>[A-Z]{1,2}\d[A-Z\d]?[ \n]?\d[ABD-HJLNP-UW-Z]{2}|[A-Z]\d[A-Z][ \n]?\d[A-Z]\d"  # UK, Canada.
     r"|[A-Z]{2}[ \n]\d{5}(?:-\d{4})?|(?:NSW|VIC|QLD|TAS|ACT|WA|SA|NT),?[ \n]\d{4}"
     rf"|(?<=\w,[ \n])\d{{5,6}}(?=[ \n]{CAPITAL})|{_WORD}(?:,[ \n]|-\n?)\d{{5,6}}"
-    rf"|(?<=,[ \n])(?:{_WORD}[ \n]){{1,3}}\d{{6}}|{_CONTINENTAL}))\b"
+    rf"|(?<=,[ \n])(?:{_WORD}[ \n]){{1,3}}\d{{6}}|(?<=,[ \n])(?!ISO|IEC)[A-Z]{{3,4}}[ \n]\d{{5}}"
+    rf"|(?<=,[ \n])\d{{5}}-?\d{{3}}(?=[ \n]{CAPITAL})|{_CONTINENTAL})(?:-\d{{3,4}})?)\b"
 )
 _LABELLED = re.compile(
     r"\b(?i:(?:lives?|lived|living|resides?|resided|residing|resident|home)\sat|address(?:\s(?:is|was|of))?|residence|"
     rf"post\s?code|zip(?:\scode)?)[\s:;,]+(?=\d|{CAPITAL})"
 )
-_TOKEN = (
-    rf"(?:{_LINK}[ \n]){{0,2}}(?:{_UNIT}|(?:St|Rd|Ave|(?:H\.)?No)\.(?=,|\s\d)|{_WORD}|#?\d[\w/-]{{0,12}})"
-)
-_ONWARD = re.compile(rf"(?:\.?,[ \n]{_TOKEN}|[ \n]{_TOKEN}){{0,14}}")
-_BEFORE = re.compile(rf"(?<![\w'’-])(?:{_TOKEN}{_GAP}){{1,10}}$")
+_TOKEN = rf"(?:{_LINK}[ \n]){{0,2}}(?:{_UNIT}|(?:St|Rd|Ave|(?:H\.)?No|Nr|Ap|Bl|Sc|Edif|Depto)\.(?=,|\s\d)|{_WORD}|#?\d[\w/-]{{0,12}})"
+_ONWARD = re.compile(rf"(?:(?:\.(?=,))?{_GAP}{_TOKEN}){{0,18}}")
+_BEFORE = re.compile(rf"(?<![\w'’-])(?:{_TOKEN}{_GAP}){{1,14}}(?:{_LINK}[ \n])?$")
 _FIRST = re.compile(_TOKEN)
 
 

@@ -44,13 +44,14 @@ _NATIONAL = re.compile(
 _CODE = re.compile(r"\b[A-Z\d]+(?:[-/]\n?[A-Z\d]+)*\b")
 # A number may be cut by a page break, but does not run on into the number of the next heading.
 _DIGITS = re.compile(
-    r"(?<![\w£$€])(?<!\d[,.])(?:\+ ?|\()?\d(?:(?![.)]\u2029|\u2029\d\d?(?:\.|\s\D))(?:[-–./)]|\)-|\s|[-–./)]\s|\s[-–/(]|\s[-–/]\s|\()?\d)+"
+    r"(?<![\w£$€])(?<!\d[,.])(?:\+ ?|\()?\d"
+    r"(?:(?![.)]\u2029|\u2029\d\d?(?:\.|\s\D))(?:[-–./)]|\)-|\s|[-–./)]\s|\s[-–/(]|\s[-–/]\s|\()?\d)+"
     r"(?:\s?(?:x|ext\.? ?)\d+)?"
 )
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 DATE = re.compile(
-    rf"\b(?:{_DAY}(?:\sof)?[\s-]{_MONTH},?[\s-](?:\d{{4}}|\d\d)|{_MONTH}\s{_DAY},?\s\d{{4}}"
+    rf"\b(?:{_DAY}(?:\sof)?[\s/.-]{{0,2}}{_MONTH},?[\s/-]{{0,2}}(?:\d{{4}}|\d\d)|{_MONTH}\s{_DAY},?\s\d{{4}}"
     r"|\d\d?([-./])\n?\d\d?\1\n?(?:(?:19|20)\d\d|\d\d)|(?:19|20)\d\d([-./])\n?\d\d?\2\n?\d\d?)\b",
     re.IGNORECASE,
 )
