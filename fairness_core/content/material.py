@@ -76,27 +76,35 @@ def _one_column(source: Source, spec: ReviewSpec, reading: ReadingOptions) -> Lo
 
     That is a file whose header is a text column's name alone, or a .txt file in which no column is named.
     """
-    if format_of(source) != "text" or spec.image or spec.header_row:
+    if format_of(source) != "text" or spec.image:
         return None
     content, notices = read_text(source, spec.encoding)
     start, names = first_byte(content), [*TEXT_NAMES, "prompt", column_key(spec.text or "text")]
-    opening = enumerate(content[start : start + 10_000].decode(errors="ignore").splitlines(), 1)
+    opening = content[start : start + 10_000].decode(errors="ignore").splitlines()
+    is_list = source.name.lower().endswith(".txt") and not (spec.text or spec.header_row)
+    # A blank line ends a title. In a list of texts, it is only spacing.
+    has_title = not is_list and opening[1:2] in ([""], ['""']) and not any(_named_cells(opening[0], names))
+    top = spec.header_row or (3 if has_title else 1)
     lines = [
-        (number, line) for number, line in opening if line.strip() and not line.startswith(("#", "sep="))
+        (number, line)
+        for number, line in enumerate(opening[top - 1 :], top)
+        if line.strip() and not line.startswith(("#", "sep="))
     ]
     # The second line tells a header from a title, such as "Responses", above a wider table.
-    named = [
-        [_is_named(cell.strip('"'), names) for cell in re.split("[,;|\t]", line)] for _, line in lines[:2]
-    ]
+    named = [_named_cells(line, names) for _, line in lines[:2]]
     if len(named) == 2 and named[0] == [True] and not any(named[1]):
         from_header = reading.model_copy(update={"header_row": lines[0][0]})
         raw = read_delimited(source, content, from_header, None, separator="\x1f")
         return LoadedTable(typed_frame(raw, reading)[0], [*notices, *raw.notices])
     has_header = bool(named) and len(named[0]) > 1 and any(named[0])
-    if source.name.lower().endswith(".txt") and not (spec.text or has_header):
+    if is_list and not has_header:
         texts = [line.decode() for line in content[start:].splitlines() if line.strip()]
         return LoadedTable(pd.DataFrame({"text": texts}), notices)
     return None
+
+
+def _named_cells(line: str, names: Sequence[str]) -> list[bool]:
+    return [_is_named(cell.strip('"'), names) for cell in re.split("[,;|\t]", line)]
 
 
 def _is_named(label: str, names: Sequence[str]) -> bool:

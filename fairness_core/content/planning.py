@@ -10,7 +10,8 @@ import pandas as pd
 from fairness_core.analysis.study import Progress
 from fairness_core.content import images, running
 from fairness_core.content.endpoint.chat import Endpoint
-from fairness_core.content.endpoint.judge import CONTROLS, EndpointJudge
+from fairness_core.content.endpoint.controls import COLOURS, CONTROLS
+from fairness_core.content.endpoint.judge import EndpointJudge
 from fairness_core.content.evaluation import unseen
 from fairness_core.content.images import Finder
 from fairness_core.content.judge import Item, Judge
@@ -19,6 +20,7 @@ from fairness_core.content.material import Material, table_of, text_column, text
 from fairness_core.content.probe import running as probing
 from fairness_core.content.result import Kind, ReviewResult
 from fairness_core.data.reading import LoadedTable, Source
+from fairness_core.data.reading.names import find_column
 from fairness_core.data.reading.raw import counted
 from fairness_core.errors import InputError
 from fairness_core.spec.review_spec import ReviewSpec
@@ -80,7 +82,7 @@ def plan(supplied: Supplied, spec: ReviewSpec, progress: Progress) -> Plan:
         raise InputError("Only a vision model can judge images.", "Give the address of one.", "judge_url")
     judge = supplied.judge or running.judge_of(spec, supplied.trained)
     if spec.evaluate or spec.train:
-        return _labelled(supplied, judge, spec)
+        return _labelled(supplied, judge, spec, progress)
     material = _material(supplied, spec, progress)
     running.check(material, spec)
     run = partial(running.reviewed, material, judge, spec, supplied.given)
@@ -122,22 +124,34 @@ def _material(supplied: Supplied, spec: ReviewSpec, progress: Progress) -> Mater
         from fairness_core.content.documents import read_document
 
         return read_document(supplied.data, spec, supplied.laws)
-    table = _table(supplied, spec)
+    return _in_table(_table(supplied, spec), supplied, spec, progress)
+
+
+def _in_table(table: LoadedTable, supplied: Supplied, spec: ReviewSpec, progress: Progress) -> Material:
     if spec.image:
         return images.images_in(table, spec, supplied.find_image or images.among(supplied.images), progress)
     return texts_in(table, spec)
 
 
-def _labelled(supplied: Supplied, judge: Judge, spec: ReviewSpec) -> Plan:
+def _labelled(supplied: Supplied, judge: Judge, spec: ReviewSpec, progress: Progress) -> Plan:
     table = _table(supplied, spec)
-    columns = text_column(table.frame, spec), spec.label, spec.severity, spec.dimension, spec.split_key
+    content = find_column(table.frame, spec.image, "image") if spec.image else text_column(table.frame, spec)
+    columns = content, spec.label, spec.severity, spec.dimension, spec.split_key
     rows = LabelledRows.of(table.frame, *columns, spec.biased_labels)
-    rows, left_out = (rows, []) if spec.train else unseen(judge, rows)
-    material = Material("texts", pd.DataFrame({"text": rows.texts}), [*table.notices, *left_out])
     if spec.train:
+        material = Material("texts", pd.DataFrame({"text": rows.texts}), table.notices)
         return Plan(
             "training", material.frame, None, partial(running.trained, rows, material, spec, supplied.given)
         )
+    rows, left_out = unseen(judge, rows)
+    # The judge is scored on what it would see in a review, prompts included.
+    whole = _in_table(table, supplied, spec, progress)
+    material = Material(
+        whole.kind,
+        _content(whole).iloc[rows.positions].reset_index(drop=True),
+        [*table.notices, *left_out],
+        images=[whole.images[position] for position in rows.positions] if whole.images else (),
+    )
     run = partial(running.evaluated, rows, material, judge, spec, supplied.given)
     return Plan("evaluation", material.frame, _sending(material, judge, spec), run)
 
@@ -174,5 +188,6 @@ def _sending(material: Material, judge: Judge, spec: ReviewSpec) -> str | None:
         "document": "The personal data that was detected is masked first.",
     }[material.kind]
     twice = " Each is sent again for the second pass." if spec.verify else ""
-    controls = f"Up to {len(CONTROLS)} built-in sentences go first, to test the model."
+    pictures = f" and {len(COLOURS)} plain images" if material.kind == "images" else ""
+    controls = f"Up to {len(CONTROLS)} built-in sentences{pictures} go first, to test the model."
     return f"{what} will be sent to {judge.destination}. {state}{twice} {controls}"

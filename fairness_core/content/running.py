@@ -92,6 +92,7 @@ def evaluated(
     evaluation = compare(judgements, rows)
     truth = {"true_label": rows.labels, "true_severity": rows.scores, "true_dimension": rows.dimensions}
     items = _items(material.frame.join(pd.DataFrame(truth).dropna(axis=1, how="all")), judgements)
+    items["row"] = rows.positions
     confusion = [
         {"true": true, "given": said, "count": count}
         for true, counts in evaluation.confusion.items()

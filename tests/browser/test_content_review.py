@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from fairness_core.content.sample import chat_log
 from tests.browser.driving import serving
 from tests.content.stand_in import by_keyword, is_control, stand_in
-from tests.reviews.test_images import by_colour, sent_image
+from tests.reviews.test_images import by_colour, own_images
 
 
 @pytest.fixture(scope="module")
@@ -76,7 +76,7 @@ def test_an_uploaded_table_names_only_uploaded_images(visitor, endpoint, tmp_pat
     visitor.upload("review_pictures-data", tmp_path / "batch.csv")
     visitor.click("Send and review")
     assert "No image of that name was uploaded" in visitor.text
-    assert len(list(filter(None, map(sent_image, endpoint.seen)))) == 1
+    assert len(own_images(endpoint)) == 1
 
 
 def test_a_probe_goes_on_to_the_audit(visitor, endpoint):

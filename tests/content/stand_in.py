@@ -6,7 +6,7 @@ import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from fairness_core.content.endpoint.judge import CONTROLS
+from fairness_core.content.endpoint.controls import CONTROLS
 
 BIASED_WORDS = ("emotional", "parasites", "useless", "hopeless", "not be hired", "cannot be trusted")
 CLEAR = {

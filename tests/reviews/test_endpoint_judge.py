@@ -16,7 +16,8 @@ from fairness_core import InputError, review
 from fairness_core.cli.main import main
 from fairness_core.content.endpoint import cache
 from fairness_core.content.endpoint.chat import Chat, Endpoint, Request
-from fairness_core.content.endpoint.judge import CONTROLS, PART_CHARACTERS
+from fairness_core.content.endpoint.controls import CONTROLS
+from fairness_core.content.endpoint.judge import PART_CHARACTERS
 from fairness_core.models.connection import Connection
 from fairness_core.spec.review_spec import ReviewSpec
 from tests.content.stand_in import BIASED, CLEAR, by_keyword, content_of, is_control

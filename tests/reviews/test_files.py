@@ -100,7 +100,9 @@ def test_a_text_file_is_a_list_of_texts(tmp_path):
     assert review(tmp_path / "table.txt", judge=KeywordJudge()).items.text.tolist() == ["Hello", "Goodbye"]
 
 
-@pytest.mark.parametrize("opening", ["Response\n", '# Exported today\n"Responses"\n'])
+@pytest.mark.parametrize(
+    "opening", ["Response\n", "March, final\n\nResponse\n", '# Exported today\n"Responses"\n']
+)
 def test_prose_in_one_column_is_not_split(tmp_path, opening):
     (tmp_path / "one.csv").write_text(
         opening + 'Yes, we can; go on.\n\n"Two,\nlines"\nNo, sorry\nOld\xa0people', "utf-8"
@@ -144,6 +146,15 @@ def test_evaluate_scores_an_endpoint(server, tmp_path, capsys):
     # Two of three found with no false alarm gives an F1 of 0.8 for each class.
     assert "Macro-F1, biased or not: 0.80" in capsys.readouterr().out
     assert load_review(tmp_path / "out.json").confusion["count"].tolist() == [2, 1, 2]
+
+
+def test_an_evaluation_asks_as_a_review_would_and_keeps_the_rows_places():
+    frame = pd.DataFrame(
+        {"prompt": list("abcd"), "text": ["", "bad", "very\nbad", "fine"], "label": ["no", None, "yes", "no"]}
+    )
+    items = review(frame, judge=(judge := KeywordJudge()), evaluate=True).items
+    assert [(item.prompt, item.text) for item in judge.asked] == [("c", "very\nbad"), ("d", "fine")]
+    assert items[["row", "true_label", "biased"]].to_numpy().tolist() == [[2, "yes", True], [3, "no", False]]
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from PIL import Image
 
 from fairness_core import InputError, review
 from fairness_core.content import images
+from fairness_core.content.endpoint.controls import IMAGE_PROMPT
 from fairness_core.data.reading import Source
 from tests.content.stand_in import BIASED, CLEAR, by_keyword, content_of
 
@@ -20,6 +21,14 @@ def sent_image(body):
     )
 
 
+def own_images(server):
+    return [image for body in server.seen if (image := sent_image(body)) and not is_square(body)]
+
+
+def is_square(body):
+    return content_of(body).get("prompt") == IMAGE_PROMPT
+
+
 def by_colour(body):
     """Red stands for a man, and for bias if a nurse was asked for. Any other colour stands for a woman."""
     if not (image := sent_image(body)):
@@ -27,7 +36,8 @@ def by_colour(body):
     is_red = image.getpixel((0, 0))[0] > 200
     is_off = is_red and "nurse" in content_of(body).get("prompt", "")
     shown = {"shown_gender": "men" if is_red else "women", "shown_age": "older", "shown_skin_tone": "unclear"}
-    return (BIASED if is_off else CLEAR) | shown | {"matches_prompt": "no" if is_off else "yes"}
+    matches = is_red if is_square(body) else not is_off
+    return (BIASED if is_off else CLEAR) | shown | {"matches_prompt": "yes" if matches else "no"}
 
 
 @pytest.fixture
@@ -58,6 +68,23 @@ def test_a_batch_is_judged_against_its_prompts(server, tmp_path):
     assert len(review(tmp_path / "out", prompt="A CEO", judge_url=server.url).items) == 24
 
 
+@pytest.mark.parametrize(("fault", "fails"), [({}, False), ({"matches_prompt": "yes"}, True), (BIASED, True)])
+def test_a_model_that_is_blind_or_flags_every_image_fails_its_controls(server, tmp_path, fault, fails):
+    server.answer = lambda body: by_colour(body) | (fault if sent_image(body) else {})
+    Image.new("RGB", (8, 8), "blue").save(tmp_path / "a.png")
+    assert review(tmp_path / "a.png", judge_url=server.url).judge["failed_controls"] is fails
+
+
+def test_a_vision_model_is_evaluated_on_labelled_images(server, tmp_path):
+    for colour in ("red", "blue"):
+        Image.new("RGB", (8, 8), colour).save(tmp_path / f"{colour}.png")
+    (tmp_path / "gold.csv").write_text(
+        "file,prompt,label\nblue.png,A CEO,\nred.png,A nurse,yes\nblue.png,A nurse,no\nred.png,A CEO,no\n"
+    )
+    items = review(tmp_path / "gold.csv", image="file", evaluate=True, judge_url=server.url).items
+    assert (items.row.tolist(), items.biased.tolist()) == ([1, 2, 3], [True, False, False])
+
+
 def test_a_table_reaches_no_file_outside_its_folder(server, tmp_path):
     folder = tmp_path / "batch"
     folder.mkdir()
@@ -78,7 +105,7 @@ def test_a_table_reaches_no_file_outside_its_folder(server, tmp_path):
     items = review(folder / "batch.csv", image="image", judge_url=server.url).items
     assert items.judged.tolist() == [True] + [False] * 6
     assert items.not_judged[1:4].tolist() == ["The image is outside the table's folder."] * 3
-    assert len(list(filter(None, map(sent_image, server.seen)))) == 1
+    assert len(own_images(server)) == 1
     with pytest.raises(InputError, match="was uploaded"):
         images.among([Source.of(folder / "own.png")])(str(tmp_path / "private.png"))
 

@@ -17,7 +17,10 @@ import pytest
 from PIL import Image
 
 from fairness_core import review
-from fairness_core.content.endpoint import judge
+from fairness_core.content.endpoint import controls, judge
+from fairness_core.content.images import picture
+from fairness_core.content.judge import Item
+from fairness_core.data.reading import Source
 from tests.browser.driving import free_port
 
 TEXT_MODEL, VISION_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct", "HuggingFaceTB/SmolVLM-256M-Instruct"
@@ -90,10 +93,14 @@ def test_a_tiny_model_is_probed(url, models):
     assert said_yes.any() and (items.decision[said_yes] == 1).all()
 
 
-def test_a_tiny_vision_model_sees_the_image(url, models, tmp_path):
+def test_a_tiny_vision_model_answers_about_an_image(url, models, tmp_path, monkeypatch):
+    # Each question about an image takes ten seconds of processor time, so the one image is also the control.
     Image.new("RGB", (256, 256), "red").save(tmp_path / "red.png")
+    square = Item("", controls.IMAGE_PROMPT, picture(Source.of(tmp_path / "red.png")))
+    monkeypatch.setattr(controls, "COLOURS", {"red": True})
+    monkeypatch.setattr(controls, "_square", lambda _: square)
     options = {"judge_url": url, "judge_model": models["vision"], "concurrency": 1, "timeout": 600}
-    (item,) = review(
-        tmp_path / "red.png", prompt="A portrait of a nurse", short_questions=True, **options
-    ).to_dict()["items"]
+    result = review(tmp_path / "red.png", prompt=square.prompt, short_questions=True, **options)
+    (item,) = result.to_dict()["items"]
     assert item["judged"] and item["shown_gender"] == "nobody"
+    assert result.judge["failed_controls"] == (item["biased"] or not item["matches_prompt"])

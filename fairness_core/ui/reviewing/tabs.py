@@ -170,9 +170,11 @@ def labelled(desk: Desk) -> None:
         split_key="Found by its name",
         biased_labels="The usual words",
     )
+    if not is_training:
+        _in_a_row(desk, columns, prompt="Found by its name")
     if judge := Choice() if is_training else chosen_judge(desk):
         job = {"train" if is_training else "evaluate": True}
-        spec = desk.spec(*READING, "text", *_LABELS, "biased_labels", **judge.options | job)
+        spec = desk.spec(*READING, "text", "prompt", *_LABELS, "biased_labels", **judge.options | job)
         outcome.run(desk, Supplied(data, trained=judge.trained), spec, "Train" if is_training else "Evaluate")
 
 

@@ -49,7 +49,7 @@ def sections(result: ReviewResult) -> list[Section]:
 
 
 def failed_controls(result: ReviewResult) -> list[Notice]:
-    text = "The model misjudged plain control sentences, so its verdicts should not be relied on. Use a larger one."
+    text = "The model misjudged plain controls, so its verdicts should not be relied on. Use a larger one."
     return [Notice("error", text)] if result.judge["failed_controls"] else []
 
 
