@@ -42,7 +42,8 @@ def run(study: Study) -> Findings:
             "group": attribute.groups[group],
             "reference": study.references[attribute.name].name(attribute),
         }
-        comparisons.append(names | {"current": _current(pair), "rows": [len(rows) for rows in pair.rows]})
+        weighted_rows = [float(ledger.size(curve.total)) for curve in pair.curves]
+        comparisons.append(names | {"current": _current(pair), "rows": weighted_rows})
         for point, cutoffs in pair.points().items():
             points.append(names | {"point": point} | (pair.at(cutoffs) if cutoffs else {}))
     if not comparisons:
