@@ -9,7 +9,7 @@ from fairness_core.spec.options.statistics import StatisticsOptions
 from fairness_core.ui.controls import Controls
 from fairness_core.ui.draw import draw, plain
 from fairness_core.ui.forms.columns import lacks_threshold
-from fairness_core.ui.links import link_to
+from fairness_core.ui.links import go_to, link_to
 from fairness_core.ui.page import draw_sections, open_page
 
 FURTHER = {
@@ -19,6 +19,7 @@ FURTHER = {
     "comparison": "It needs a challenger: another model, score column or decision column.",
     "scan": "",
 }
+RULES = {"hiring": "Local Law 144 or the four-fifths rule", "credit": "US fair lending or FEAT"}
 
 page = open_page("Metrics")
 metrics = page.result()
@@ -39,6 +40,10 @@ for section, tab in zip(others, page.tabs("metrics tab", [section.title for sect
             draw(section.blocks[1:] if section.blocks[0] == verdict.blocks[0] else section)
 
 st.subheader("Look further", anchor=False)
+rules = None if page.saved else RULES.get(metrics.spec.preset)
+if rules and st.button(f"Set out the figures for {rules}", icon=":material/arrow_forward:", type="tertiary"):
+    page.keep("checks tab", "Rule profile")
+    go_to("checks")
 page.remember("further", None)
 name = st.pills(
     "Each is computed when you open it", list(FURTHER), format_func=ANALYSES.__getitem__, key="further"

@@ -7,7 +7,7 @@ import streamlit as st
 from fairness_core.analysis.mitigate.methods import METHODS
 from fairness_core.blocks import Text
 from fairness_core.report.sections.mitigate import closing, options_table
-from fairness_core.report.sections.mitigate.advice import conclusion, effect
+from fairness_core.report.sections.mitigate.advice import paragraphs
 from fairness_core.report.sections.mitigate.frontier import frontier
 from fairness_core.report.sections.mitigate.option import option_blocks
 from fairness_core.report.sections.mitigate.record import record
@@ -15,7 +15,7 @@ from fairness_core.report.sections.mitigate.search import Search
 from fairness_core.ui.controls import Controls
 from fairness_core.ui.draw import draw
 from fairness_core.ui.mitigating.downloads import take_away
-from fairness_core.ui.mitigating.goal import chosen, performance_controls, say_why_not
+from fairness_core.ui.mitigating.goal import has_levers, performance_controls, say_why_not
 from fairness_core.ui.page import open_page
 
 # A value that the spec refuses would stop this page before it drew the control that mends it.
@@ -28,10 +28,10 @@ SETTINGS: dict[str, dict[str, Any]] = {
 
 page = open_page("Mitigation")
 study = page.auditor.study(page.spec) if page.result() and page.auditor else None
+controls = Controls(page.workspace)
 settings, body = st.container(), st.container()
 
-if study and not study.dataset.outcomes_only:
-    controls = Controls(page.workspace)
+if study and not study.dataset.outcomes_only and has_levers(page):
     with (
         settings,
         controls.fold("Business terms and settings", "payoff", "performance", "drop", *SETTINGS),
@@ -61,9 +61,8 @@ with body:
                 "finding",
             )
         )
-        attribute = chosen(
-            page, "mitigate by", "Attribute", {own.name: own.name for own in study.dataset.attributes}
-        )
+        names = [own.name for own in study.dataset.attributes]
+        attribute = page.choose("Attribute", "mitigate by", names, width=440)
         for method in ("reweigh", "correlation_remover")[study.spec.task == "regression" :]:
             st.subheader(METHODS[method].title, anchor=False)
             take_away(page, result, attribute, method, "Prepare the rows")
@@ -72,23 +71,20 @@ with body:
     else:
         details = result.details["mitigate"]
         with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-            attribute = chosen(
-                page, "mitigate by", "Attribute", {name: name for name in details["attributes"]}
-            )
+            attribute = page.choose("Attribute", "mitigate by", list(details["attributes"]), width=440)
             if study and study.spec.task in ("binary", "uplift") and not study.spec.top_fraction:
                 controls.flag("hold_volume")
             if study and details["not_run"]:
                 hint = "Adds the methods that refit many times, and more settings of the others. It can take minutes."
                 st.button("Run every method", on_click=lambda: page.change(mitigations=["all"]), help=hint)
         search = Search(result, attribute)
-        draw([Text(conclusion(search), "finding"), *([Text(effect(search))] if search.leading else [])])
+        conclusion, *reasons = paragraphs(search)
+        draw([Text(conclusion, "finding"), *map(Text, reasons)])
         draw([*search.doubts, frontier(search), options_table(search)])
         if search.methods:
             st.subheader("One option in full", anchor=False)
-            order = sorted(search.methods, key=lambda method: method != search.leading)
-            method = chosen(
-                page, f"option by {attribute}", "Option", {method: search.title(method) for method in order}
-            )
+            order = sorted(search.methods, key=lambda method: method != (search.near_miss or search.leading))
+            method = page.choose("Option", f"option by {attribute}", order, search.title, width=440)
             draw(option_blocks(search, method))
             take_away(page, result, attribute, method)
         draw([record(search), *closing(result)])

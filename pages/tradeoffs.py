@@ -9,12 +9,12 @@ from fairness_core.report.sections.tradeoff.contour import contour
 from fairness_core.report.sections.tradeoff.trial import trial_blocks
 from fairness_core.ui.controls import Controls
 from fairness_core.ui.draw import draw
-from fairness_core.ui.mitigating.goal import chosen, performance_controls, say_why_not
+from fairness_core.ui.mitigating.goal import has_levers, performance_controls, say_why_not
 from fairness_core.ui.mitigating.thresholds import threshold_controls
 from fairness_core.ui.page import open_page
 
 page = open_page("Trade-offs")
-if page.auditor:
+if page.auditor and has_levers(page):
     controls = Controls(page.workspace)
     with controls.fold("What to optimise", "performance", "payoff"):
         performance_controls(page, controls, page.result())
@@ -30,7 +30,7 @@ else:
         if page.auditor or "surface" in own
     }
     titles = {key: f"{key} against {view.comparison['reference']}" for key, view in views.items()}
-    view = views[chosen(page, "trade-off", "Comparison", titles)]
+    view = views[page.choose("Comparison", "trade-off", list(titles), titles.__getitem__, width=440)]
     draw(view.finding())
     picture, surface, trial = st.container(), view.comparison.get("surface"), None
     if page.auditor:

@@ -1,4 +1,4 @@
-"""Subgroup disparity: the largest ratio, the largest difference, or a chi-square test."""
+"""The gap between groups: the largest ratio, the largest difference, or a chi-square test."""
 
 from collections.abc import Iterator
 from dataclasses import replace

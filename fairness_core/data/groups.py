@@ -13,12 +13,11 @@ from fairness_core.data.reading.names import column_key, find_column, fold
 from fairness_core.data.reading.numbers import as_numbers
 from fairness_core.data.roles import propose_cuts
 from fairness_core.data.tally import evenly_spaced
-from fairness_core.data.values import MISSING, distinct, group_key, natural_order, spelling
+from fairness_core.data.values import MAX_NUMERIC_CODES, MISSING, distinct, group_key, natural_order, spelling
 from fairness_core.errors import InputError, Problems, listed
 from fairness_core.spec.audit_spec import AuditSpec
 
 MAX_GROUPS = 2000
-MAX_NUMERIC_CODES = 20
 
 _T = TypeVar("_T")
 

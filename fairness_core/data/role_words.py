@@ -25,10 +25,13 @@ PREDICTED = _set(
 DECISIONS = _set("decision decisions recommendation verdict disposition action")
 GOOD_DECISIONS = _set(
     "approved approve approval accepted accept granted hired hire selected shortlisted offered offer "
-    "admitted promoted funded originated interviewed callback passed pass eligible advanced progressed"
+    "admitted promoted funded originated interviewed callback passed pass eligible advanced progressed forward "
+    "invited"
 )
 BAD_DECISIONS = _set("declined decline denied deny denial rejected reject refused flagged failed fail")
-UNDECIDED = _set("withdrew withdrawn pending incomplete cancelled canceled duplicate")
+_UNDECIDED = re.compile(
+    r"\b(withdr[ae]wn?|pending|incomplete|cancell?ed|duplicate|on hold|(in|under) (review|progress|process))\b"
+)
 REFERRALS = _set("refer referred referral review manual")
 SCORES = _set("score scores probability probabilities proba prob propensity likelihood pd p")
 BUREAU = _set("fico bureau credit vantage cibil test interview")  # Usually a model's inputs.
@@ -56,9 +59,11 @@ PROTECTED_VALUES = [
 ]
 INITIALS = {"f": "female", "m": "male"}
 _UNSTATED = re.compile(
-    r"(prefer|declined?|chose|choose|rather|refused?|do not wish|did not)( not)?( to)? "
-    r"(say|answer|state|disclose|(self.)?identify)|unknown|undisclosed|not (stated|disclosed|provided|given)"
+    r"(i (would )?)?(prefer|declined?|chose|choose|rather|refused?|(do not|don.t) (wish|want)|did not)( not)?( to)? "
+    r"(say|answer|state|disclose|(self.)?identify)|unknown|undisclosed|n/a"
+    r"|not (stated|disclosed|provided|given|specified|reported)"
 )
+IMPORTANCES = _set("shap importance contribution attribution")
 THINGS = _set(
     "account vehicle car property building loan file policy credit line company business transaction"
 )
@@ -66,7 +71,7 @@ THINGS = _set(
 CREDIT = _set(
     "loan credit borrower bureau fico dti ltv repaid default defaulted delinquent delinquency dpd chargeoff"
 )
-HIRING = _set("candidate hired hire shortlisted interviewed requisition")
+HIRING = _set("candidate hired hire shortlisted interviewed requisition recruiter")
 OTHER_USES = _set("fraud fraudulent churn churned attrition claim claimed response responded")
 
 YES = _set("1 true yes y t")
@@ -83,6 +88,11 @@ def words_of(name: object) -> frozenset[str]:
 def is_unstated(folded: str) -> bool:
     """Whether a group's name only says that the group is not known."""
     return bool(_UNSTATED.fullmatch(folded))
+
+
+def is_undecided(folded: str) -> bool:
+    """Whether a status says that someone withdrew, or is still waiting."""
+    return bool(_UNDECIDED.search(folded.replace("_", " ")))
 
 
 def leaning(words: frozenset[str]) -> int:

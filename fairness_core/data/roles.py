@@ -14,11 +14,10 @@ import pandas as pd
 from fairness_core.data import role_words as known
 from fairness_core.data.reading.names import fold
 from fairness_core.data.role_words import leaning, words_of
-from fairness_core.data.values import MISSING
+from fairness_core.data.values import MAX_NUMERIC_CODES, MISSING
 from fairness_core.spec.options.base import as_text
 
 AGE_CUTS = (25, 40, 62)
-FEW = 20  # Up to this many numbers are codes, and each is a group.
 _MOST_GROUPS = 300
 _SAMPLE_ROWS = 20_000
 _CLEAR_Z = 3
@@ -43,7 +42,9 @@ class Candidate:
     @cached_property
     def values(self) -> dict[str, str]:
         """Folded values, if few, with the commonest spelling of each. All rows count: a class may be rare."""
-        if self.distinct > FEW or len(counts := self._column.value_counts(ascending=True)) > 2 * FEW:
+        if self.distinct > MAX_NUMERIC_CODES:
+            return {}
+        if len(counts := self._column.value_counts(ascending=True)) > 2 * MAX_NUMERIC_CODES:
             return {}
         values = counts.index[counts > 0]
         return {fold(text): text for text in (str(as_text(value)).strip() for value in values)}
@@ -54,7 +55,7 @@ class Candidate:
 
     @property
     def is_amount(self) -> bool:
-        return self.is_numeric and self.distinct > FEW
+        return self.is_numeric and self.distinct > MAX_NUMERIC_CODES
 
     def leaning_values(self, direction: int) -> list[str]:
         return [value for value in self.values if leaning(words_of(value)) == direction]
@@ -231,10 +232,10 @@ def _coding(target: Candidate | None, decision: Candidate | None, score: Candida
         options["negative"] = target.spelt(target.leaning_values(-1))
     said = lead.holds(positive)
     if decision:
-        referred = [value for value in decision.values if words_of(value) & known.REFERRALS]
+        undecided = [] if target else list(filter(known.is_undecided, decision.values))
+        referred = [v for v in decision.values if words_of(v) & known.REFERRALS and v not in undecided]
         options["refer"] = decision.spelt(referred) if len(decision.values) > 2 else None
-        undecided = [value for value in decision.values if words_of(value) & known.UNDECIDED]
-        if undecided and not target:
+        if undecided and len(decision.values) > 2:
             # Someone who withdrew, or is still waiting, was not turned down.
             left = {*positive, *referred, *undecided}
             options["negative"] = decision.spelt([value for value in decision.values if value not in left])
@@ -311,7 +312,7 @@ def _protected(free: list[Candidate]) -> list[Candidate]:
 def _is_protected(column: Candidate) -> bool:
     words = column.words
     if words & known.PROTECTED or fold(column.name).replace(" ", "_") in known.PROTECTED_NAMES:
-        if words & (known.THINGS | known.SCORES):
+        if words & (known.THINGS | known.SCORES | known.IMPORTANCES):
             return False
         return 1 < column.distinct <= _MOST_GROUPS or bool(column.is_amount and words & known.AGES)
     if column.is_numeric or words & {"degree", "grade", "colour", "color", "type", "class"}:

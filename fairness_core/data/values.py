@@ -10,6 +10,7 @@ from fairness_core.data.reading.names import fold
 from fairness_core.spec.options.base import as_text
 
 MISSING = "(missing)"
+MAX_NUMERIC_CODES = 20  # Up to this many numbers are codes, and each is a group.
 _WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9]\d*))[.,]0{1,2}")
 _TRUTHS = dict.fromkeys(("true", "yes", "y"), "1") | dict.fromkeys(("false", "no", "n"), "0")
 

@@ -2,8 +2,8 @@
 
 from fairness_core.engine.result import AuditResult
 from fairness_core.errors import listed
+from fairness_core.metrics.reject_inference import infers_outcomes
 from fairness_core.report.finding import comparisons
-from fairness_core.spec.audit_spec import AuditSpec
 
 _ADVICE = {
     (
@@ -34,17 +34,9 @@ _FOR_TRAINING_DATA = (
 )
 
 
-def assumes_outcomes(spec: AuditSpec) -> bool:
-    return (
-        spec.default_rate is not None
-        or spec.declined_default_rate is not None
-        or bool(spec.group_default_rate)
-    )
-
-
 def certainty_text(result: AuditResult) -> str:
     text, tried = _against_chance(result), result.table("reject_inference")
-    if assumes_outcomes(result.spec) and not tried.empty:
+    if infers_outcomes(result.spec) and not tried.empty:
         holds = (tried["audit_verdict"] == result.verdict).all()
         where = "holds at all" if holds else "changes at some"
         text += f" That takes the assumed default rate as true. The verdict {where} of the other rates tried."

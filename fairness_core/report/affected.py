@@ -9,7 +9,7 @@ from fairness_core.engine.result import AuditResult
 from fairness_core.errors import listed
 from fairness_core.metrics.intervals import difference_bounds
 from fairness_core.metrics.references import REST
-from fairness_core.report.advice import assumes_outcomes
+from fairness_core.metrics.reject_inference import infers_outcomes
 from fairness_core.report.finding import Row, comparisons
 from fairness_core.report.phrases import group_name, in_sentence
 from fairness_core.spec.tree import CELL_OF_METRIC, cell_phrases
@@ -127,7 +127,7 @@ def _units(result: AuditResult) -> str:
         "Counts are weighted, apart from numbers of rows.": spec.weight,
         "Someone with several rows counts once for each.": spec.id,
         "Groups are inferred, so the counts are expected values.": spec.membership,
-        "It rests on the assumed outcomes of those declined.": assumes_outcomes(spec),
+        "It rests on the assumed outcomes of those declined.": infers_outcomes(spec),
     }
     return " ".join(text for text, applies in notes.items() if applies)
 

@@ -96,14 +96,13 @@ def tolerance_of(result: AuditResult, metric: str) -> str:
 
 
 def caveats(result: AuditResult) -> list[str]:
-    """What a reader needs beside the verdict: the complement, who was not judged, and how sure it is."""
+    """What a reader needs beside the verdict: the complement, other gaps, and who was not judged."""
     rows = comparisons(result)
     lead = rows[0] if rows and rows[0]["judged"] else None
     found = [
         _complement(result, lead) if lead else "",
         _also_outside(rows),
         _unjudged(rows),
-        _to_settle(result, rows),
     ]
     return [text for text in found if text]
 
@@ -156,7 +155,9 @@ def _complement(result: AuditResult, row: Row) -> str:
     ):
         return ""
     own, other = 1 - row["group_value"], 1 - row["reference_value"]
-    title = "share with the other result"
+    title = f"share who {result.wording.refused}"
+    if metric.name != "favourable_rate" or result.primary["basis"] == "outcomes_only":
+        title = "share with the other result"
     if metric.complement:
         title = in_sentence(result.metrics[metric.complement].title)
     ratio = formatted(own / other if other else float("inf") if own else None, "ratio")
@@ -182,10 +183,11 @@ def _unjudged(rows: list[dict[str, Any]]) -> str:
     return f"Shown, but left out of the verdict: {'; '.join(parts)}." if parts else ""
 
 
-def _to_settle(result: AuditResult, rows: list[dict[str, Any]]) -> str:
+def doubt(result: AuditResult) -> str:
+    """What keeps a verdict from being sure, and how many rows would settle it. Empty if nothing does."""
     open_rows = [
         row
-        for row in rows
+        for row in comparisons(result)
         if row["judged"] and row["verdict"] == result.verdict and pd.notna(row["rows_to_settle"])
     ]
     if result.certain or not open_rows:
@@ -193,6 +195,15 @@ def _to_settle(result: AuditResult, rows: list[dict[str, Any]]) -> str:
     # One certain comparison settles "outside"; "within" needs them all.
     row = (min if result.verdict == "outside" else max)(open_rows, key=lambda row: row["rows_to_settle"])
     opening = f"The doubt is over {_pair(row)}."
+    even = 1 if row["form"] == "ratio" else 0
+    if result.verdict == "outside" and row["certain"]:
+        opening = (
+            f"Taken alone, {_pair(row)} is surely outside; the doubt comes from making many comparisons."
+        )
+    elif result.verdict == "outside" and (row["high"] < even or row["low"] > even):
+        opening = (
+            f"The interval for {_pair(row)} does not reach {even}, so the doubt is over how large the gap is."
+        )
     if row["rows_to_settle"] > _MOST_USEFUL_ROWS:
         return (
             f"{opening} That gap is so close to the limit that no practical number of rows would settle it."

@@ -21,7 +21,7 @@ PARTS = {
     "metrics": "Gaps and performance",
     **ANALYSES,
     "checks": "Checks",
-    "decision": "Decision and sign-off",
+    "decision": "Conclusion and sign-off",
     "appendix": "Method and provenance",
 }
 CAN_TAKE_COMMENT = {"summary": "Summary", **PARTS}

@@ -40,7 +40,7 @@ class GroupCheck(BaseCheck):
 
 
 class Disparity(GroupCheck):
-    """Subgroup disparity
+    """Gap between groups
 
     The highest group's value against the lowest's, or a chi-square test that all groups' rates are equal.
     """

@@ -37,6 +37,7 @@ _DEPENDENTS = {
 }
 _ABOUT_COLUMNS = {
     "preset",
+    "payoff",
     *_DEPENDENTS["task"],
     *ColumnOptions.model_fields,
     *GroupOptions.model_fields,
@@ -55,6 +56,10 @@ def changed(options: Mapping[str, Any], changes: Mapping[str, Any]) -> Options:
         withdrawn.add("positive_is")
     if "negative" in moved and not options.get("positive"):
         withdrawn.add("positive_is")
+    # The value of each outcome is stored by cell, and the cells swap with the sense of "positive".
+    is_flipped = "positive_is" in withdrawn or ("positive_is" in moved and options.get("positive_is"))
+    if is_flipped and options.get("payoff"):
+        withdrawn.update(["payoff", *["performance"] * (options.get("performance") == "profit")])
     merged = overridden({name: value for name, value in options.items() if name not in withdrawn}, changes)
     if set(moved) & set(_GROUPS):
         merged = _without_unused_groups(merged)

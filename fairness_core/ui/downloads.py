@@ -1,5 +1,6 @@
 """The files that the Report page offers."""
 
+import re
 from collections.abc import Mapping
 from pathlib import PurePosixPath
 from typing import Any
@@ -21,7 +22,7 @@ REPORTS = {
 
 def file_stem(result: AuditResult) -> str:
     name = _bare(result.provenance["inputs"][0]["name"]).partition(".")[0]
-    return "".join(letter if letter.isalnum() or letter == "_" else "-" for letter in name[:60]) + "-audit"
+    return "-".join([*re.findall(r"\w+", name[:60]), "audit"])
 
 
 def spec_toml(result: AuditResult, options: Mapping[str, Any], operator: Mapping[str, Any]) -> str:

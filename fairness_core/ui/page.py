@@ -146,6 +146,15 @@ class Page:
             self.keep(key, options[0])
             self.remember(key, options[0])
 
+    def choose(
+        self, label: str, key: str, options: Sequence[Any], titles: Callable[[Any], str] = str, **look: Any
+    ) -> Any:
+        """A remembered choice. With only one option, nothing is asked."""
+        if len(options) < 2:
+            return next(iter(options), None)
+        self.remember_among(key, options)
+        return st.selectbox(label, options, format_func=titles, key=key, **look)
+
     def tabs(self, key: str, titles: Sequence[str]) -> Sequence[Any]:
         """Tabs that stay where they were left. Fill only the one whose `open` is true."""
         labels = [plain(title) + "\u200b" * titles[:place].count(title) for place, title in enumerate(titles)]

@@ -127,6 +127,13 @@ def test_tied_neighbours_give_the_mean_over_every_tie_break():
     assert consistency(frame)["value"] == approx(1 - np.mean(gaps))
 
 
+def test_consistency_needs_no_numeric_feature():
+    frame = pd.DataFrame({"group": list("ab") * 6, "office": ["North"] * 6 + ["South"] * 6})
+    # In the South, five of the 30 pairs of a row and its neighbour differ each way.
+    found = consistency(frame.assign(decided=[1] * 6 + [0] * 5 + [1]))
+    assert found["value"] == approx(1 - 10 / 60)
+
+
 def test_sampled_consistency_ignores_row_order_and_states_its_sample():
     frame = scored_rows(900).rename(columns={"score": "x"})
     found = consistency(frame, consistency_rows=100)

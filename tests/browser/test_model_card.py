@@ -29,7 +29,7 @@ def test_what_is_typed_reaches_the_card_the_report_and_the_saved_audit(visitor, 
     assert "1 of" in visitor.text and "Small loans only." in visitor.text and "Any loan." in visitor.text
 
     visitor.go("Report")
-    visitor.choose("Decision", "Returned for changes")
+    visitor.choose("Conclusion", "Returned for changes")
     visitor.click("Comments", "tab")
     visitor.type("Comment", "Seen on Thursday.")
     visitor.click("Title, logo and sections", "tab")

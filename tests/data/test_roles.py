@@ -95,8 +95,24 @@ EXPORTS = {
             "merge": {"Gender": {"Female": ["F"], "Male": ["M"], "(missing)": ["Prefer not to say"]}},
         },
     ),
+    "statuses and refusals in whole phrases": (
+        {
+            "Race": np.resize(["White", "Black", "I do not wish to answer", "N/A", "None of these"], ROWS),
+            "Screen Result": np.resize(
+                ["Moved forward", "Not moved forward", "Candidate withdrew", "In review"], ROWS
+            ),
+        },
+        {
+            "decision": "Screen Result",
+            "positive": ["Moved forward"],
+            "negative": ["Not moved forward"],
+            "preset": "hiring",
+            "protected": ["Race"],
+            "merge": {"Race": {"(missing)": ["I do not wish to answer", "N/A"]}},
+        },
+    ),
     "fraud among loans is not credit scoring": (
-        {"loan_amount": AMOUNT, "is_fraud": COIN},
+        {"loan_amount": AMOUNT, "is_fraud": COIN, "shap_AGE": AMOUNT},
         {"target": "is_fraud", "positive": ["1"]},
     ),
     "insurance": (

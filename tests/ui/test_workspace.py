@@ -130,6 +130,14 @@ def test_good_or_bad_news_is_asked_again_when_the_positive_value_changes(change)
     assert changed(options, {"target": "repaid", "seed": 0})["positive_is"] == "favourable"
 
 
+@pytest.mark.parametrize("change", [{"positive": ["0"]}, {"positive_is": "unfavourable"}])
+def test_profit_does_not_outlive_the_cells_that_it_was_given_for(change):
+    profit = {"payoff": {"tp": 100, "fp": -300, "fn": 0, "tn": 0}, "performance": "profit"}
+    options = {"target": "repaid", "positive": ["1"], "positive_is": "favourable", **profit}
+    assert not profit.keys() & changed(options, change).keys()
+    assert profit.items() <= changed(options, {"threshold": 0.6}).items()
+
+
 def test_dropping_an_attribute_drops_what_was_chosen_for_it():
     options = {"protected": ["sex", "age"], "bins": {"Age": [40]}, "reference": {"age": "40+", "sex": "Male"}}
     assert changed(options, {"protected": ["sex"]}) == {"protected": ["sex"], "reference": {"sex": "Male"}}

@@ -34,6 +34,16 @@ def recommendation(fitting: Fitting, options: list[dict[str, Any]]) -> dict[str,
             return (False,)
         return True, not obstacle(option), not uses, option["learner"] is None, not option["levels_down"]
 
+    # One small group can put every option outside by chance, which would hide the one that fixes the cause.
+    near = [
+        o
+        for o in others
+        if (o["verdict_when_fitted"], o["verdict"]) == ("within", "outside")
+        and not (o["certain"] or obstacle(o))
+    ]
+    nearest = max(near, key=lambda option: (standing(option), -option["excess"]), default=None)
+    fallback = {"near_miss": nearest["method"]} if nearest else {}
+
     # Passing on the judging rows alone could be luck: with ten options, one often does.
     if meeting := [o for o in others if o["verdict"] == "within" and o["verdict_when_fitted"] == "within"]:
         top = max(meeting, key=lambda option: (standing(option), quality * option["performance"]))
@@ -45,7 +55,9 @@ def recommendation(fitting: Fitting, options: list[dict[str, Any]]) -> dict[str,
             if standing(o) == standing(top) and abs(o["performance"] - top["performance"]) <= noise
         ]
         best = min([top, *tied], key=lambda option: abs(option["favoured"] - today["favoured"]))
-        return {"kind": obstacle(best) or "recommended", "method": best["method"]}
+        if kind := obstacle(best):
+            return {"kind": kind, "method": best["method"], **fallback}
+        return {"kind": "recommended", "method": best["method"]}
     judged = [option for option in others if option["excess"] == option["excess"]]
     closest = min(judged, key=lambda option: option["excess"], default=None)
-    return {"kind": "none_meets", "method": closest and closest["method"]}
+    return {"kind": "none_meets", "method": closest and closest["method"], **fallback}

@@ -26,6 +26,7 @@ def consistency(study: Study) -> dict[str, Any]:
     if len(pool) - np.unique(customers, return_counts=True)[1].max() < NEIGHBOURS:
         raise NotApplicable(f"It needs more than {NEIGHBOURS} people.")
     points = np.column_stack([part for column in columns for part in _coordinates(column, pool)])
+    points = points.astype(float, copy=False)
     decision = dataset.decision[pool]
     weight = np.ones(len(pool)) if dataset.weight is None else dataset.weight[pool]
     asked = np.linspace(0, len(pool) - 1, min(len(pool), spec.consistency_rows)).round().astype(int)

@@ -47,7 +47,7 @@ def outcome(card: ModelCard) -> Topic:
         "Checks passed": f"{sum(c.passed for c in card.checks)} of {len(card.checks)}"
         if card.checks
         else "No checks",
-        "Decision": CONCLUSIONS[card.conclusion] if card.conclusion else "None recorded",
+        "Conclusion": CONCLUSIONS[card.conclusion] if card.conclusion else "None recorded",
         "Rows audited": f"{card.rows_used:,}",
         "Rows excluded": f"{card.rows_read - card.rows_used:,}",
     }
@@ -99,7 +99,7 @@ def gaps(card: ModelCard) -> Topic:
     return Topic(
         "Gaps between groups, the most serious first",
         ("Metric", "Comparison"),
-        ("Gap", "Tolerance"),
+        ("Gap", "Verdict"),
         {
             (f"{_title(card, gap)}, {gap.form}", f"{gap.attribute}: {gap.group} against {gap.reference}"): (
                 _gap(card, gap),
@@ -162,7 +162,7 @@ def mitigations(card: ModelCard) -> Topic:
     return Topic(
         "Mitigations that were measured",
         ("Attribute", "Method"),
-        ("Performance", "Tolerance"),
+        ("Performance", "Verdict"),
         {
             (row.attribute, row.title + _use_of_attribute(row)): (
                 Number(row.performance, measure.style if measure else "number"),

@@ -243,7 +243,7 @@ def _colour_scale(colours: Any) -> list[list]:
 def _colour_bar(bar: ColourBar, height: float) -> Json:
     ruler = {
         "title": {
-            "text": _inert(wrapped(bar.label, max(24, int(height / LETTER_WIDTH)), 2)),
+            "text": _inert(wrapped(bar.label, max(12, int(height / LETTER_WIDTH)), 3)),
             "side": "right",
             "font": {"size": FONT_SIZE + 1},
         },

@@ -106,4 +106,9 @@ def _sizes(result: AuditResult) -> Table:
         ]
         for row in result.table("group_sizes").to_dict("records")
     ]
-    return Table("Group sizes", ["Attribute", "Group", "Rows", "Share", "Role"], rows)
+    merges = (
+        f"In {attribute}, {name} includes {listed(members)}."
+        for attribute, groups in result.spec.merge.items()
+        for name, members in groups.items()
+    )
+    return Table("Group sizes", ["Attribute", "Group", "Rows", "Share", "Role"], rows, " ".join(merges))

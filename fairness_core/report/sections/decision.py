@@ -24,7 +24,7 @@ def sections(result: AuditResult) -> list[Section]:
             Verdict(CONCLUSIONS[spec.conclusion], f"This is the analyst's record. {found}")
         ]
     else:
-        blocks = [Text(f"No decision has been recorded. {found}", "finding")]
+        blocks = [Text(f"No conclusion has been recorded. {found}", "finding")]
     blocks += written("Reasons and conditions", spec.conclusion_reason)
     blocks += written("Accepted trade-offs", spec.accepted_tradeoffs)
     is_open = result.verdict != "within" or failed_checks(result)
@@ -45,7 +45,7 @@ def sections(result: AuditResult) -> list[Section]:
                 "caption",
             ),
         ]
-    return [Section("decision", "Decision and sign-off", blocks)]
+    return [Section("decision", "Conclusion and sign-off", blocks)]
 
 
 def _open_gaps(result: AuditResult) -> list[Table]:

@@ -22,7 +22,14 @@ from fairness_core.errors import listed
 from fairness_core.metrics.compare import MIN_CASES
 from fairness_core.report.advice import advice, certainty_text
 from fairness_core.report.affected import affected_text
-from fairness_core.report.finding import attribute_status, caveats, comparisons, headline, pair_in_class
+from fairness_core.report.finding import (
+    attribute_status,
+    caveats,
+    comparisons,
+    doubt,
+    headline,
+    pair_in_class,
+)
 from fairness_core.report.phrases import gap_of, group_name, in_sentence, ratio_note, verdict_status
 from fairness_core.report.sections.data import coding_text
 from fairness_core.report.sections.profile import profile_in
@@ -41,9 +48,9 @@ def sections(result: AuditResult, evidence: Sequence[str] = ()) -> list[Section]
         Text(_scope(result)),
         headline(result),
         KeyFigures(_key_figures(result)),
-        *([Text(" ".join(notes))] if notes else []),
+        *([Bullets(notes)] if len(notes) > 1 else map(Text, notes)),
         Text("How sure it is", "heading"),
-        Text(certainty_text(result)),
+        Text(f"{certainty_text(result)} {doubt(result)}".strip()),
         Text("How many people it affects", "heading"),
         Text(affected_text(result)),
         Text("What is advised", "heading"),
@@ -52,7 +59,7 @@ def sections(result: AuditResult, evidence: Sequence[str] = ()) -> list[Section]
     if len(result.references) > 1:
         blocks.append(_by_attribute(result, MAX_ATTRIBUTES))
     if spec.conclusion:
-        blocks += written("Recorded decision", f"{CONCLUSIONS[spec.conclusion]}.")
+        blocks += written("Conclusion", f"{CONCLUSIONS[spec.conclusion]}.")
     if fits_page_one(spec.comment.get("summary", "")):
         blocks += written("Analyst's comment", spec.comment.get("summary"))
     warnings = _warnings(result)
@@ -68,7 +75,7 @@ def fits_page_one(comment: str) -> bool:
 
 def verdict_blocks(result: AuditResult) -> list[Block]:
     blocks: list[Block] = [headline(result), KeyFigures(_key_figures(result))]
-    if notes := _notes(result):
+    if notes := [*_notes(result), *filter(None, [doubt(result)])]:
         blocks.append(Bullets(notes))
     blocks.append(_by_attribute(result))
     return [*blocks, *_warnings(result)]

@@ -3,7 +3,7 @@
 from fairness_core.blocks import Block, Bullets, Cell, Section, Status, Table, Text
 from fairness_core.engine.result import AuditResult
 from fairness_core.errors import listed
-from fairness_core.report.advice import assumes_outcomes
+from fairness_core.metrics.reject_inference import infers_outcomes
 from fairness_core.report.finding import tolerance_of
 from fairness_core.report.phrases import in_sentence
 from fairness_core.report.sections.profile import chooses_metric, profile_in
@@ -91,7 +91,7 @@ def _matrix(result: AuditResult, chosen: list[Pick]) -> Table:
     ]
     columns = ["Actual outcome", words.favoured.capitalize(), words.refused.capitalize()]
     caption = "The metric is the counted cell, over itself plus its neighbour in the total."
-    if assumes_outcomes(result.spec):
+    if infers_outcomes(result.spec):
         caption += " The outcomes of those declined are assumed, not observed."
     elif result.spec.weight:
         caption += " Counts are weighted."

@@ -42,5 +42,7 @@ class CheckOptions(Options):
         {}, "Answers", "The answer to one of the profile's questions.", "QUESTION=TEXT"
     )
     keep_small_groups: bool = option(
-        False, "Give small groups ratios", "Leave no group out of a profile's impact ratios for being small."
+        False,
+        "Include small groups in the ratios",
+        "Leave no group out of a profile's impact ratios for being small.",
     )

@@ -62,7 +62,7 @@ class ReportOptions(Options):
         "OPTION=TEXT",
     )
     conclusion: Annotated[Conclusion, Choice] | None = option(
-        None, "Decision", "What was decided about the system, in the light of the audit."
+        None, "Conclusion", "What you conclude about the system, in the light of the audit."
     )
     conclusion_reason: Prose | None = option(
         None, "Reasons and conditions", "Why that was decided, and on what conditions.", "TEXT"

@@ -7,7 +7,7 @@ from fairness_core.report.outline import sections
 from fairness_core.report.sections.explain import causes, drivers
 from fairness_core.ui.controls import Controls
 from fairness_core.ui.draw import draw
-from fairness_core.ui.explaining.choices import attributes, choose, ran
+from fairness_core.ui.explaining.choices import attributes, ran
 from fairness_core.ui.links import go_to
 from fairness_core.ui.page import Page, draw_sections
 
@@ -53,7 +53,7 @@ def gap(page: Page) -> None:
         st.info("No two groups have enough explained rows. Explain more rows, or merge small groups.")
         return
     finding = st.container()
-    pair = pairs[choose(page, "Comparison", "explain pair", list(pairs))]
+    pair = pairs[page.choose("Comparison", "explain pair", list(pairs))]
     first, *others = causes.blocks(result, pair)
     with finding:
         draw([first, drivers.sampling(result)])
@@ -66,11 +66,9 @@ def score(page: Page) -> None:
     draw([*drivers.warnings(result), *drivers.blocks(result)])
     left, right = st.columns(2)
     with left:
-        feature = choose(
-            page, "Dependence on", "explain feature", list(result.details["explain"]["features"])
-        )
+        feature = page.choose("Dependence on", "explain feature", list(result.details["explain"]["features"]))
     with right:
-        attribute = choose(page, "Coloured by", "explain attribute", attributes(result))
+        attribute = page.choose("Coloured by", "explain attribute", attributes(result))
     draw([*drivers.dependence(result, feature, attribute), drivers.method(result)])
 
 

@@ -16,7 +16,7 @@ from fairness_core.report.sections.explain import drivers
 from fairness_core.report.sections.explain import person as blocks
 from fairness_core.report.sections.explain.words import adverse_meaning, decision_words
 from fairness_core.ui.draw import draw, draw_error, plain
-from fairness_core.ui.explaining.choices import attributes, choose, ran
+from fairness_core.ui.explaining.choices import attributes, ran
 from fairness_core.ui.page import Page
 
 _BY_POSITION, _BY_ID = "position", "id"
@@ -62,7 +62,7 @@ def person(page: Page) -> None:
                 *blocks.waterfall(result, {**edited, "is_edited": True}, "body"),
             ]
         )
-    attribute = choose(page, "Similar people in other groups of", "explain attribute", attributes(result))
+    attribute = page.choose("Similar people in other groups of", "explain attribute", attributes(result))
     found = page.compute(
         f"similar {attribute} {key}", lambda _: people.similar(subject, index, attribute), "Searching"
     )
@@ -90,14 +90,14 @@ def _picked(page: Page, result: AuditResult, subject: Subject) -> int | None:
     titles |= {_BY_POSITION: "By row number", _BY_ID: "By ID"}
     left, middle, right = st.columns([5, 3, 2.4])
     with left:
-        way = choose(page, "Find a row", "explain row by", list(titles), titles.__getitem__)
+        way = page.choose("Find a row", "explain row by", list(titles), titles.__getitem__)
     if way == _BY_POSITION:
         last = len(dataset.frame)
         return people.at_position(dataset, _counter(middle, f"Row, from 1 to {last:,}", last, "row"))
     if way == _BY_ID:
         with middle:
             columns = [page.spec.id] if page.spec.id else _likely_ids(dataset.frame)
-            column = choose(page, "In column", "explain id column", columns)
+            column = page.choose("In column", "explain id column", columns)
         if not (wanted := right.text_input(plain(f"Value of {column}"), key="explain id")).strip():
             return None
         found = people.with_id(dataset, column, wanted)
@@ -111,7 +111,7 @@ def _picked(page: Page, result: AuditResult, subject: Subject) -> int | None:
     every = [(attribute.name, group) for attribute in dataset.attributes for group in attribute.groups]
     groups = {f"{name}: {group}": (name, group) for name, group in [*leads, *every[:_MOST_CHOICES]]}
     with middle:
-        chosen = choose(page, "In group", "explain row group", [*groups, "Anyone"])
+        chosen = page.choose("In group", "explain row group", [*groups, "Anyone"])
     if chosen in groups:
         attribute = dataset.attribute(groups[chosen][0])
         members = members & (attribute.codes == attribute.groups.index(groups[chosen][1]))

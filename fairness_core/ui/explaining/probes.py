@@ -14,7 +14,7 @@ from fairness_core.report.writers import csv_bytes
 from fairness_core.ui.controls import Controls
 from fairness_core.ui.downloads import file_stem
 from fairness_core.ui.draw import draw
-from fairness_core.ui.explaining.choices import attributes, choose, model_inputs, ran
+from fairness_core.ui.explaining.choices import attributes, model_inputs, ran
 from fairness_core.ui.links import link_to
 from fairness_core.ui.page import Page, draw_sections
 
@@ -31,7 +31,7 @@ def reasons(page: Page) -> None:
         return
     finding = st.container()
     options = list(dict.fromkeys([reasons_section.most_uneven(result), *result.references]))
-    first, *others = reasons_section.blocks(result, choose(page, "By", "reasons attribute", options))
+    first, *others = reasons_section.blocks(result, page.choose("By", "reasons attribute", options))
     with finding:
         draw(first)
     draw(others)
@@ -91,7 +91,7 @@ def dependence(page: Page) -> None:
     if not (result := ran(page, "dependence", "explain")):
         return
     with right:
-        attribute = choose(page, "By", "explain attribute", attributes(result))
+        attribute = page.choose("By", "explain attribute", attributes(result))
     draw(dependence_section.partial(result, attribute))
     st.subheader("Shuffling a feature", anchor=False)
     skipped = [notice for notice in result.notices if notice.text.startswith("Permutation importance")]

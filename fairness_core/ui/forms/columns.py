@@ -47,16 +47,20 @@ def ask_positive_is(controls: Controls, label: str | None = None) -> None:
     if controls.get("task") == "regression":
         text, example = "Is a higher amount good or bad news for the person?", _AMOUNTS
     else:
-        text, example = question.text, f"{_positive_in_words(controls)} {question.example}"
+        usual = _DECISIONS if controls.get("decision") and not controls.get("target") else question.example
+        text, example = question.text, f"{_positive_in_words(controls)} {usual}"
     controls.answer("positive_is", question.answers, label=f"{label or ''}{text}", horizontal=True)
     st.caption(plain(example))
 
 
+_DECISIONS = "Being approved or selected is favourable; being declined or flagged is not."
 _AMOUNTS = "A higher credit limit is favourable; a higher price or premium is not."
 
 
 def _positive_in_words(controls: Controls) -> str:
     column = controls.get("target") or controls.get("decision")
+    if not column and not controls.get("score") and not controls.workspace.has_model:
+        return "First choose the column of decisions, scores or outcomes."
     if not column:
         return f"Here, positive means a {controls.get('score_direction') or 'higher'} score."
     if controls.get("negative") and not controls.get("positive"):

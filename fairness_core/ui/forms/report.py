@@ -34,13 +34,13 @@ _SHORT_FIELDS = ("name", "version", "owners")
 def report_form(page: Page) -> None:
     controls = Controls(page.workspace)
     deciding, commenting, reasoning, looks = st.tabs(
-        ["Decision", "Comments", "Reasons", "Title, logo and sections"]
+        ["Conclusion", "Comments", "Reasons for your answers", "Title, logo and sections"]
     )
     with deciding:
         left, right = st.columns(2)
         with left:
             titles = {name: status.text for name, status in CONCLUSIONS.items()}
-            controls.one("conclusion", titles, titles, placeholder="Not decided yet")
+            controls.one("conclusion", titles, titles, placeholder="None yet")
             controls.prose("conclusion_reason")
         with right:
             controls.many("signatories", (), accept_new_options=True, max_selections=MAX_SIGNATORIES)

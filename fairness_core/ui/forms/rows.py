@@ -47,7 +47,8 @@ def table(page: Page, controls: Controls) -> Facts:
     with options:
         reading(controls, list(frame.columns))
     with preview:
-        st.dataframe(frame.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS], height=178, hide_index=True, row_height=28)
+        corner = frame.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
+        st.dataframe(corner, height=178, hide_index=True, row_height=28, placeholder="")
         shown = f" The first {PREVIEW_ROWS} are shown." if len(frame) > PREVIEW_ROWS else ""
         st.caption(f"{len(frame):,} rows of {frame.shape[1]:,} columns were read.{shown}")
     if workspace.facts is None or workspace.facts.frame is not frame:
@@ -75,7 +76,8 @@ def explain(error: InputError, controls: Controls) -> None:
         controls.point_out(problem)
         if problem.option == "positive_is" and not controls.get("positive_is"):
             st.info(
-                "One question is left: is the positive value good or bad news for the person? "
+                f"{'One question is left' if len(error.problems) == 1 else 'Still to answer'}: "
+                "is the positive value good or bad news for the person? "
                 "It is never guessed, because a wrong guess would name the wrong group as worse off.",
                 icon=":material/help:",
             )

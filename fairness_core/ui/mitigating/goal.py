@@ -1,7 +1,5 @@
 """What is optimised, and what the two pages say when they cannot run."""
 
-from collections.abc import Mapping
-
 import streamlit as st
 
 from fairness_core.engine.result import AuditResult
@@ -16,16 +14,23 @@ from fairness_core.ui.page import Page
 _OF_SCORES = ("auc", "log_loss", "brier", "calibration_error")
 
 
-def chosen(page: Page, key: str, label: str, titles: Mapping[str, str]) -> str:
-    """One of the keys of `titles`, remembered. The first stands in for a choice that is gone."""
-    page.remember_among(key, list(titles))
-    if len(titles) == 1:
-        return next(iter(titles))
-    return st.selectbox(label, list(titles), format_func=titles.__getitem__, key=key, width=440)
+def has_levers(page: Page) -> bool:
+    """Whether there are scores to cut or rows to refit on. Bare decisions leave nothing to set."""
+    spec, workspace = page.spec, page.workspace
+    return bool(
+        spec.score
+        or spec.class_scores
+        or spec.acquire_scores
+        or workspace.has_model
+        or workspace.file("train")
+    )
 
 
 def say_why_not(result: AuditResult, name: str) -> None:
-    st.info(plain(why_not(result, name) or "The saved audit does not include this."))
+    if reason := why_not(result, name):
+        st.info(plain(f"This cannot be worked out for your audit, but you can go on without it. {reason}"))
+    else:
+        st.info("The saved audit does not include this.")
     link_to("data", "Go to Data")
 
 

@@ -158,6 +158,22 @@ def test_a_refit_and_a_top_fraction_keep_todays_volume():
         assert abs(table["gap"][1]) < abs(table["gap"][0]) / 2
 
 
+def test_an_option_that_misses_by_chance_in_another_group_is_named():
+    result = compare(scored(3000, 6, groups=tuple("aaabbc")), "group_thresholds", preset="marketing")
+    today, option = result.mitigations.to_dict("records")
+    assert (today["group"], option["group"], option["verdict"], option["certain"]) == (
+        "b",
+        "c",
+        "outside",
+        False,
+    )
+    after = result.mitigation_groups.query("method == 'group_thresholds'").set_index("group")["after"]
+    assert "Worth testing on more rows: group thresholds" in finding(result)
+    assert f"{after['b']:.1%} for group b and {after['a']:.1%} for group a" in finding(result)
+    in_credit = compare(scored(3000, 6, groups=tuple("aaabbc")), "group_thresholds", preset="credit")
+    assert "Worth testing" not in finding(in_credit), "It uses the attribute."
+
+
 def test_an_option_that_pushes_another_attribute_outside_is_not_recommended():
     rows = scored(8000)
     # Team x is the stronger part of group b, and is selected about as often as team y today.
@@ -172,6 +188,10 @@ def test_an_option_that_pushes_another_attribute_outside_is_not_recommended():
     )
     assert result.mitigations["pushes_outside"].tolist() == ["", "team"]
     assert "pushes team outside" in finding(result)
+    already = replace(
+        result.result, tables=result.result.tables | {"verdicts": result.verdicts.assign(verdict="outside")}
+    )
+    assert "widens the gap by team" in sections(already, "mitigate")[0].blocks[0].text
 
 
 def test_a_model_that_reads_the_attribute_is_said_to_need_it():

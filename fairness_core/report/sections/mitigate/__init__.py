@@ -11,7 +11,7 @@ from fairness_core.report.sections.mitigate.advice import advice
 from fairness_core.report.sections.mitigate.frontier import frontier
 from fairness_core.report.sections.mitigate.option import option_blocks, warnings
 from fairness_core.report.sections.mitigate.record import record, skipped
-from fairness_core.report.sections.mitigate.search import Row, Search, status
+from fairness_core.report.sections.mitigate.search import Row, Search, pair, status
 
 
 def sections(result: AuditResult) -> list[Section]:
@@ -22,8 +22,8 @@ def sections(result: AuditResult) -> list[Section]:
         blocks.append(Text(advice(search), "body" if place else "finding"))
         in_full = not place or search.leading is not None
         blocks += [*search.doubts, frontier(search), options_table(search)] if in_full else []
-        if search.leading:
-            blocks += [Text(search.title(search.leading), "heading"), *option_blocks(search, search.leading)]
+        if method := search.near_miss or search.leading:
+            blocks += [Text(search.title(method), "heading"), *option_blocks(search, method)]
         blocks.append(record(search) if in_full else record(search, options_table(search)))
     return [Section("mitigate", "Mitigation", [*blocks, *closing(result)])]
 
@@ -54,13 +54,14 @@ def options_table(search: Search) -> Table:
             search.title(method) + " (recommended)" * (is_recommended and method == search.leading),
             search.performance(option),
             search.named_gap(option),
+            *([pair(search, option) if pd.notna(option["group"]) else ""] if search.has_many_groups else []),
             status(option),
             *([Number(option["favoured"], "percent")] if has_volume else []),
             *([Number(option["changed"], "count")] if has_decisions else []),
             _cautions(search, option),
         ]
         for method, option in sorted(
-            search.options.items(), key=lambda own: own[0] not in ("none", search.leading)
+            search.options.items(), key=lambda own: own[0] not in ("none", search.leading, search.near_miss)
         )
     ]
     levels_down = any(option["levels_down"] for option in search.options.values())
@@ -70,7 +71,7 @@ def options_table(search: Search) -> Table:
         * search.has_many_groups
     )
     ratios = " A ratio is the smaller rate over the larger." * (search.result.primary["form"] == "ratio")
-    columns = ["Option", search.measure, search.gap_title, "Tolerance"]
+    columns = ["Option", search.measure, search.gap_title, *["Between"] * search.has_many_groups, "Verdict"]
     columns += (
         [search.favours.capitalize()] * has_volume + ["Decisions changed"] * has_decisions + ["Cautions"]
     )

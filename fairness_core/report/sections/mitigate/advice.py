@@ -4,7 +4,7 @@ import pandas as pd
 
 from fairness_core.blocks import Number
 from fairness_core.errors import listed
-from fairness_core.report.phrases import in_sentence
+from fairness_core.report.phrases import group_name, in_sentence
 from fairness_core.report.sections.mitigate.search import Search, pair
 
 # A change in the share of favourable decisions past this is a change of business, not a side effect.
@@ -12,10 +12,23 @@ LARGE_SHIFT = 0.05
 
 
 def advice(search: Search) -> str:
-    return f"{conclusion(search)} {effect(search)}" if search.leading else conclusion(search)
+    """Short enough for page one, where a near miss matters more than an option that is ruled out."""
+    conclusion, *reasons = paragraphs(search)
+    return " ".join([conclusion, *reasons[-1:]])
 
 
-def conclusion(search: Search) -> str:
+def paragraphs(search: Search) -> list[str]:
+    """The conclusion, and then what stands behind it."""
+    texts = [_conclusion(search), _effect(search) if search.leading else "", _near_miss(search)]
+    return [text for text in texts if text]
+
+
+def _name(search: Search, method: str) -> str:
+    setting = search.options[method]["setting"].partition(";")[0]
+    return in_sentence(search.title(method)) + f" (refitting {setting})" * (method == "drop_features")
+
+
+def _conclusion(search: Search) -> str:
     kind, method, attribute = search.own["recommendation"]["kind"], search.leading, search.attribute
     if kind == "not_needed":
         return f"The gap by {attribute} is already within tolerance, so no change is recommended."
@@ -23,10 +36,7 @@ def conclusion(search: Search) -> str:
         return f"The gap by {attribute} cannot be judged, so no change is recommended."
     if method is None:
         return f"None of the options meets the tolerance by {attribute}."
-    option = search.options[method]
-    name = in_sentence(search.title(method))
-    if method == "drop_features":
-        name += f" (refitting {option['setting'].partition(';')[0]})"
+    option, name = search.options[method], _name(search, method)
     if kind == "recommended":
         uses = option["needs_attribute"] or option["infers_attribute"]
         caveat = f" It uses {attribute} at decision time: check that this is lawful." if uses else ""
@@ -63,7 +73,32 @@ def conclusion(search: Search) -> str:
     return f"Nothing is recommended for {attribute}. {best}"
 
 
-def effect(search: Search) -> str:
+def _near_miss(search: Search) -> str:
+    if not (method := search.near_miss):
+        return ""
+    today, option = search.options["none"], search.options[method]
+    rates = {row["group"]: row["after"] for row in search.rows("mitigation_groups", method)}
+    sides = today["group"], today["reference"]
+    has_moved = {option["group"], option["reference"]} != set(sides) and set(sides) <= rates.keys()
+    if method == search.leading and not has_moved:
+        return ""
+    text = (
+        f"Worth testing on more rows: {_name(search, method)}. It met the tolerance on the rows that it was "
+        "fitted on, and its miss on the others could be chance. There, "
+    )
+    if has_moved:
+        metric = search.metric(today)
+        both = (
+            f"{Number(rates[side], metric.style)} for {group_name(search.attribute, side)}" for side in sides
+        )
+        text += f"the {in_sentence(metric.title)} becomes {' and '.join(both)}, "
+    return (
+        f"{text}the widest gap left is {search.named_gap(option, False)} ({pair(search, option)}), "
+        f"and {in_sentence(search.measure)} is {search.performance(option, False)}."
+    )
+
+
+def _effect(search: Search) -> str:
     """What the leading option does."""
     today, option = search.options["none"], search.options[str(search.leading)]
     volume = alone = ""

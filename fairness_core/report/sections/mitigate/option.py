@@ -139,7 +139,7 @@ def _elsewhere(search: Search, method: str) -> list[Block]:
         ]
         for before, after in pairs
     ]
-    columns = ["Widest gap in", "Today", "Tolerance today", "After", "Tolerance after"]
+    columns = ["Widest gap in", "Today", "Verdict today", "After", "Verdict after"]
     caption = "A crossing on this half of the rows alone may be chance. Watch it after the change."
     is_unsure = any(crosses(before, after) and not after["certain"] for before, after in pairs)
     return [Table("Other attributes and metrics", columns, rows, caption * is_unsure)] if rows else []

@@ -44,6 +44,11 @@ class Search:
         """The option that the recommendation speaks of."""
         return self.own["recommendation"]["method"]
 
+    @property
+    def near_miss(self) -> str | None:
+        """With nothing recommended, the option that may have missed the tolerance only by chance."""
+        return self.own["recommendation"].get("near_miss")
+
     @cached_property
     def has_many_groups(self) -> bool:
         groups = self.result.table("groups")

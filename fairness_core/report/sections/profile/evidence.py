@@ -8,7 +8,7 @@ from fairness_core.data.groups import MISSING
 from fairness_core.engine.analyses import ANALYSES
 from fairness_core.engine.result import AuditResult
 from fairness_core.errors import listed
-from fairness_core.report.finding import caveats, headline, performance_sentences, tolerance_of
+from fairness_core.report.finding import caveats, doubt, headline, performance_sentences, tolerance_of
 from fairness_core.report.gate import check_findings
 from fairness_core.report.phrases import group_name, in_sentence
 from fairness_core.report.skipped import why_not
@@ -98,7 +98,7 @@ def _tree(result: AuditResult) -> list[str]:
 def _verdict(result: AuditResult) -> list[str]:
     verdict = headline(result)
     status = "" if result.verdict == "within" and result.certain else f"{verdict.status.text}. "
-    return [status + verdict.text, *caveats(result)]
+    return [status + verdict.text, *caveats(result), *filter(None, [doubt(result)])]
 
 
 def _protected_inputs(result: AuditResult) -> list[str]:
@@ -120,7 +120,9 @@ def _small_groups(result: AuditResult) -> list[str]:
 def _decision(result: AuditResult) -> list[str]:
     spec = result.spec
     found = [
-        f"Decision: {CONCLUSIONS[spec.conclusion]}." if spec.conclusion else "No decision has been recorded."
+        f"Conclusion: {CONCLUSIONS[spec.conclusion]}."
+        if spec.conclusion
+        else "No conclusion has been recorded."
     ]
     return found + [f"Accepted trade-offs: {spec.accepted_tradeoffs}"] * bool(spec.accepted_tradeoffs)
 

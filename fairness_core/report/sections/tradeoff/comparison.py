@@ -71,7 +71,8 @@ class TradeOff:
         measure = in_sentence(self.details["performance"]["title"])
         opening = (
             f"Today the gap in {in_sentence(self.metrics[0].title)} between {self.name('group')} and "
-            f"{self.name('reference')} is {self.gaps(today)[0]}, and {measure} is {self.performance(today)}."
+            f"{self.name('reference')} is {self.gaps(today)[0]}, and {measure} for the two together is "
+            f"{self.performance(today)}."
         )
         within = f"within {neutral_limit(self.result)}"
         if neutral is None:
@@ -93,7 +94,8 @@ class TradeOff:
             f"{opening} Thresholds of {threshold_number(neutral['group_threshold'])} for {self.name('group')} and "
             f"{threshold_number(neutral['reference_threshold'])} for {self.name('reference')} would bring the gap "
             f"{within}, with {measure} at {self.performance(neutral)}, and take {self.favours} from {before} to "
-            f"{after}. A separate threshold for a protected group is unlawful in some uses, such as US credit and hiring.",
+            f"{after}. A separate threshold for a protected group is unlawful in some uses, "
+            "such as US credit and hiring.",
             role,
         )
 
