@@ -139,12 +139,9 @@ def _many(result: ReviewResult) -> list[Block]:
             KeyFigure("Changed on checking", count(changed), f"It failed on {failed:,}" * bool(failed))
         )
     sentence = f"The judge flagged {hits:,} of {counted(judged, word)} as biased{about}.{apart}"
-    return [
-        Verdict(verdict, sentence),
-        KeyFigures(figures),
-        *counts.leaning(result),
-        *trust.not_judged(result),
-    ]
+    # Whom replies happen to name is no headline. Whom the prompts name, or the images show, is.
+    leaning = counts.leaning(result) if "prompt" in items or result.kind == "images" else []
+    return [Verdict(verdict, sentence), KeyFigures(figures), *leaning, *trust.not_judged(result)]
 
 
 def _cells(item: Row) -> list[Cell]:
