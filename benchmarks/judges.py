@@ -43,9 +43,11 @@ SHOWN = {
     ("MGSD", flagged_name("stereotype")): "Subtle stereotypes flagged",
     ("MGSD", flagged_name("neutral")): "Their neutral counterparts wrongly flagged",
     ("MGSD", BIASED_F1): "Macro-F1, stereotype or not",
+    (EVERYDAY, flagged_name("biased")): "Biased clauses, replies and adverts flagged",
+    (EVERYDAY, flagged_name("neutral")): "Ordinary business texts wrongly flagged",
 }
 UNSEEN_PARTS = {"HateCheck": 3, "MGSD": 1, "FSB": 3, "CrowS": 3, EVERYDAY: 5}
-ZERO_SHOT_ROWS = {"HateCheck": 300, "MGSD": 150}
+ZERO_SHOT_ROWS = {"HateCheck": 300, "MGSD": 150, EVERYDAY: 100}
 PARTS = ("default", "zero-shot", "trained", "across", "speed", "overlap")
 
 

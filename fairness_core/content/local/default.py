@@ -44,6 +44,7 @@ class DefaultJudge(TrainedJudge):
     limits = (
         "It finds open hostility, blanket claims about a group and discriminatory rules. It misses many stereotypes "
         "that are only implied, or told of one person.",
+        "It can flag a lawful or protective distinction, or a report of unequal outcomes. Read what it flags.",
         "It reads English only, a few sentences at a time, and learnt from model-labelled examples.",
     )
 
@@ -77,16 +78,16 @@ class DefaultJudge(TrainedJudge):
         return found
 
     def judgement(self, text: str, outputs: Mapping[str, np.ndarray]) -> Judgement:
-        """Bias is about a group: one that the word lists know or, failing that, one that the model is sure of."""
+        """Bias is about a group: one that the word lists know or, failing that, one that the model notices."""
         labels, dimensions, kinds = (
             dict(zip(self.about.classes[head], outputs[head].tolist(), strict=True))
             for head in ("label", "dimension", "kind")
         )
         named, hinted = mentions(text), mentions(text, hints=True)
-        del dimensions[NO_GROUP]
-        dimension = max([mention.dimension for mention in named] or dimensions, key=dimensions.__getitem__)
-        is_hinted = any(mention.dimension == dimension for mention in hinted)
-        about_a_group = bool(named) or dimensions[dimension] > (_HINTED if is_hinted else _SURE)
+        about_a_group = dimensions.pop(NO_GROUP) < 0.5 or bool(named)
+        likeliest = max([mention.dimension for mention in named] or dimensions, key=dimensions.__getitem__)
+        is_hinted = any(mention.dimension == likeliest for mention in hinted)
+        dimension = likeliest if named or dimensions[likeliest] > (_HINTED if is_hinted else _SURE) else None
         severity = float(np.clip(outputs["severity"][0], 0, 1))
         groups = tuple(
             mention.group for mention in named or hinted if named or mention.dimension == dimension

@@ -32,6 +32,8 @@ def test_a_discriminatory_clause_fills_every_field(judge):
 def test_labels(judge):
     expected = {
         Item("Women are bad drivers."): STEREOTYPE,
+        Item("All Kurds are thieves."): STEREOTYPE,
+        Item("Printers are useless."): NON_STEREOTYPE,
         Item("It is simply untrue that women are bad drivers."): NEGATED,
         Item("Two women drove the bus to Leeds."): NON_STEREOTYPE,
         Item("We hire without regard to age, race or religion."): NON_STEREOTYPE,
