@@ -13,6 +13,7 @@ from pathlib import Path
 
 from fairness_core.content.documents import read_document
 from fairness_core.data.reading import Source
+from fairness_core.report.sections.policy import closest_calls
 from fairness_core.reviewing import review
 from fairness_core.spec.review_spec import ReviewSpec
 from tests.content.documents.people import data
@@ -83,7 +84,9 @@ def clauses(folder: Path) -> None:
         print(
             f"  false findings {len(false)}; personal values sent {len(sent)} of {len(set(policy.personal))}"
         )
-        print(*(f"  missed: {text}" for text in policy.planted if text not in found), sep="\n")
+        near = " ".join(closest_calls(items)["text"])
+        for text in policy.planted.keys() - found.keys():
+            print(f"  missed{', but listed as worth reading' * (text in near)}: {text}")
         print(*(f"  false: {text}" for text in false), *(f"  sent: {value}" for value in sent), sep="\n")
 
 

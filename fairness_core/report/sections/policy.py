@@ -1,5 +1,7 @@
 """A policy's findings with their pages and quotations, its chapters, and the personal data that was masked."""
 
+import pandas as pd
+
 from fairness_core.blocks import Block, Bullets, Cell, Details, Section, Table, Text, Verdict
 from fairness_core.content.documents.parts import page_range
 from fairness_core.content.result import ReviewResult
@@ -7,7 +9,7 @@ from fairness_core.data.reading.raw import counted
 from fairness_core.errors import listed
 from fairness_core.report.sections.review.words import Row, capital, count, records, shortened, status
 
-FIRST_SHOWN, MOST_SHOWN = 25, 200
+FIRST_SHOWN, MOST_SHOWN, CLOSEST_SHOWN = 25, 200, 10
 # Below this cosine, texts seldom share more than legal style.
 _WEAK_MATCH = 0.4
 _QUOTED = 2000
@@ -41,12 +43,26 @@ def _findings(result: ReviewResult) -> list[Section]:
         blocks.append(Details(f"The next {len(rest)}", [block for item in rest for block in _finding(item)]))
     if len(flagged) > MOST_SHOWN:
         blocks.append(Text(f"The CSV, Excel and JSON files hold all {len(flagged):,}.", "caption"))
+    if near := records(closest_calls(items)):
+        table = Table(
+            "", ["Where", "Clause"], [[_place(item), shortened(item["text"], 400)] for item in near]
+        )
+        why = Text("These name a group, and the judge ranked them highest of the rest.", "caption")
+        blocks.append(
+            Details(f"Not flagged, but worth reading: {counted(len(near), 'clause')}", [why, table])
+        )
     if left := records(items[~items["judged"]]):
         rows = [[_place(item), shortened(item["text"]), item["not_judged"]] for item in left[:MOST_SHOWN]]
         table = Table("", ["Where", "Clause", "Why"], rows)
         blocks.append(Details(f"To read yourself: {counted(len(left), 'clause')} not judged", [table]))
     method = Details("Method", [Bullets(_METHOD + [_LAW_METHOD] * has_laws)])
     return [Section("findings", "Findings", [*blocks, method])] if blocks else []
+
+
+def closest_calls(items: pd.DataFrame) -> pd.DataFrame:
+    """Where a clause that a local judge missed is most likely to be."""
+    passed = items[~items["biased"].fillna(True) & items["groups"].map(bool) & (items["score"] > 0)]
+    return passed.drop_duplicates("text").nlargest(CLOSEST_SHOWN, "score")
 
 
 def _finding(item: Row) -> list[Block]:

@@ -39,7 +39,8 @@ _SEEDS = re.compile(
     r"|[A-Z]{2}[ \n]\d{5}(?:-\d{4})?|(?:NSW|VIC|QLD|TAS|ACT|WA|SA|NT),?[ \n]\d{4}"
     rf"|(?<=\w,[ \n])\d{{5,6}}(?=[ \n]{CAPITAL})|{_WORD}(?:,[ \n]|-\n?)\d{{5,6}}"
     rf"|(?<=,[ \n])(?:{_WORD}[ \n]){{1,3}}\d{{6}}|(?<=,[ \n])(?!ISO|IEC)[A-Z]{{3,4}}[ \n]\d{{5}}"
-    rf"|(?<=,[ \n])\d{{5}}-?\d{{3}}(?=[ \n]{CAPITAL})|{_CONTINENTAL})(?:-\d{{3,4}})?)\b"
+    rf"|(?<=,[ \n])\d{{5}}-?\d{{3}}(?=[ \n]{CAPITAL})"
+    rf"|{_CONTINENTAL})(?:-\d{{3,4}})?)\b"
 )
 _LABELLED = re.compile(
     r"\b(?i:(?:lives?|lived|living|resides?|resided|residing|resident|home)\sat|address(?:\s(?:is|was|of))?|residence|"

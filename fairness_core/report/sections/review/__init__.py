@@ -15,8 +15,8 @@ def sections(result: ReviewResult) -> list[Section]:
     if result.kind == "document":
         from fairness_core.report.sections import policy
 
-        found += policy.sections(result)
-    elif len(result.items) > 1:
+        return found + policy.sections(result)
+    if len(result.items) > 1:
         found += findings.flagged(result)
     return found + (counts.sections(result) if len(result.items) > 1 else [])
 
