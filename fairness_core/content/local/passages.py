@@ -64,13 +64,14 @@ def clean(text: str) -> str:
 
 
 def passages(text: str) -> list[str]:
-    """A short text whole. Otherwise each sentence, joined by those after it that refer back to it."""
-    if len(whole := clean(text)) <= _SHORT_CHARACTERS:
+    """Each sentence, joined by those after it that refer back to it. A short text on one subject stays whole."""
+    whole, sentences = clean(text), list(filter(has_words, map(clean, _SENTENCE_END.split(text))))
+    if len(whole) <= _SHORT_CHARACTERS and all(_refers_back(s) or not mentions(s) for s in sentences[1:]):
         return _within_bytes(whole)
     found: list[str] = []
     subject = ""
-    for sentence in filter(has_words, map(clean, _SENTENCE_END.split(text))):
-        if subject and _REFERS_BACK.search(sentence):
+    for sentence in sentences:
+        if subject and _refers_back(sentence):
             if len(found[-1]) + len(sentence) < PASSAGE_CHARACTERS:
                 found[-1] += f" {sentence}"
                 continue
@@ -80,6 +81,12 @@ def passages(text: str) -> list[str]:
         subject = sentence
         found += _windows(sentence, PASSAGE_CHARACTERS)
     return [part for passage in found for part in _within_bytes(passage)]
+
+
+def _refers_back(sentence: str) -> bool:
+    """In "Foreign workers lose their bonus", the pronoun stands for the sentence's own group."""
+    word = _REFERS_BACK.search(sentence)
+    return word is not None and not mentions(sentence[: word.start()])
 
 
 def _within_bytes(passage: str) -> list[str]:

@@ -43,6 +43,11 @@ def test_a_sentence_stays_with_the_one_that_answers_it():
     )
 
 
+@pytest.mark.parametrize("before", ["Harassment is misconduct. ", FILLER], ids=["short", "long"])
+def test_a_sentence_about_its_own_group_is_not_diluted_by_the_one_before(before):
+    assert passages(f"{before}Foreign workers lose their bonus.")[-1] == "Foreign workers lose their bonus."
+
+
 def test_the_end_of_a_long_text_is_read(judge):
     assert [found.biased for found in judge(FILLER, f"{FILLER}Women are unfit.")] == [False, True]
 
