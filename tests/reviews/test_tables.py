@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from statsmodels.stats.proportion import proportion_confint
+from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
 from fairness_core import InputError, audit, review
 from tests.reviews.kit import KeywordJudge
@@ -90,3 +90,14 @@ def test_the_table_feeds_an_audit_and_its_checks(tmp_path):
         rates = audited.groups.query("metric == 'favourable_rate'").set_index("group")["value"]
         assert rates.to_dict() == pytest.approx({"older": 0.5, "younger": 0.9})
         assert audited.rows["used"] == 120 and not audited.checks.passed.any()
+
+
+@pytest.mark.parametrize("flagged", [(40, 63), (40, 55), (40, 50, 50, 50, 63), (40, 50, 50, 50, 75)])
+def test_rates_are_said_to_differ_by_the_interval_of_their_gap(flagged, tmp_path):
+    rows = [
+        (f"T{team}", "bad" if n < hits else "fine") for team, hits in enumerate(flagged) for n in range(200)
+    ]
+    reviewed(pd.DataFrame(rows, columns=["team", "text"]), by="team", output=tmp_path / "out.md")
+    alpha = 0.05 / (len(flagged) * (len(flagged) - 1) / 2)
+    low, _ = confint_proportions_2indep(flagged[-1], 200, flagged[0], 200, method="newcomb", alpha=alpha)
+    assert ("could differ by chance" in (tmp_path / "out.md").read_text()) == (low <= 0)

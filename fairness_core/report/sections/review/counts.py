@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from math import comb
 
 import pandas as pd
 
@@ -25,7 +26,17 @@ from fairness_core.content.distributions import UNSTATED
 from fairness_core.content.judgement import SEVERITIES
 from fairness_core.content.result import ReviewResult
 from fairness_core.errors import listed
-from fairness_core.report.sections.review.words import TONES, capital, count, noun, records, share, shortened
+from fairness_core.metrics.intervals import difference_bounds, z_score
+from fairness_core.report.sections.review.words import (
+    TONES,
+    Row,
+    capital,
+    count,
+    noun,
+    records,
+    share,
+    shortened,
+)
 
 MOST_ROWS = 20
 FIELDS = {
@@ -138,7 +149,7 @@ def _rates(result: ReviewResult) -> list[Block]:
         title = f"by {column}" if column else f"by the group that the {where} names"
         rows = every.nlargest(MOST_ROWS, "of").sort_values("share", ascending=False, kind="stable")
         found = records(rows)
-        if len(found) > 1 and found[0]["low"] > found[-1]["high"]:
+        if len(found) > 1 and _ends_differ(found, result.spec.confidence):
             ends = [
                 f"{formatted(row['share'], 'percent')} for {row['value']}" for row in (found[0], found[-1])
             ]
@@ -171,6 +182,14 @@ def _rates(result: ReviewResult) -> list[Block]:
             Details(f"The figures {title}", [Table("", columns, cells, _cut(len(every)))]),
         ]
     return blocks
+
+
+def _ends_differ(ranked: Sequence[Row], confidence: float) -> bool:
+    """By the interval of their gap, widened for having picked the two from every pair. Their own may overlap."""
+    top, bottom = ((row["share"], (row["low"], row["high"])) for row in (ranked[0], ranked[-1]))
+    gap, (low, _) = top[0] - bottom[0], difference_bounds(*top, *bottom)
+    widening = z_score(1 - (1 - confidence) / comb(len(ranked), 2)) / z_score(confidence)
+    return bool(gap > (gap - low) * widening)
 
 
 def leaning(result: ReviewResult) -> list[Block]:
