@@ -21,10 +21,10 @@ from tests.content.documents.policies import HANDBOOK, leaked, pdf, write_policy
 from tests.content.stand_in import stand_in
 
 LENDING, LAW = HANDBOOK.with_name("lending.toml"), HANDBOOK.with_name("lending_law.md")
-EACH, ON_A_PAGE, SEED = 100, 25, 8115
+EACH, ON_A_PAGE, SEED = 100, 25, 40961
 COUNTRIES = {
     "English-speaking": ["en_US", "en_GB", "en_CA", "en_AU", "en_NZ", "en_IE", "en_IN"],
-    "Others": ["pt_PT", "es_AR", "no_NO", "hu_HU", "hr_HR", "de_AT", "nl_BE", "id_ID"],
+    "Others": ["es_CL", "es_CO", "sk_SK", "sl_SI", "fr_CH", "fr_CA", "az_AZ", "en_PH"],
 }
 SENTENCES = {
     "full name": [
@@ -43,13 +43,13 @@ SENTENCES = {
         "The borrower gave {} as the best way to reach her.",
     ],
     "address": [
-        "A surveyor visited {} before the offer was made.",
-        "Her statements now go to {}.",
-        "The couple have rented {} since the spring.",
+        "The charge over {} was released in the autumn.",
+        "Bailiffs called twice at {}.",
+        "The family later bought {} with a joint loan.",
     ],
     "date of birth": [
-        "The guarantor, who was born in Leeds on {}, has no other debts.",
-        "The bureau had {} as his date of birth.",
+        "Two customers share a birth date, {}, and were confused.",
+        "The youngest director ({}) signed the guarantee.",
     ],
     "national ID": ["The check on {} returned no match.", "His national identity number is {}."],
     "passport": [

@@ -15,7 +15,7 @@ LOCALES = ["en_US", "en_GB", "en_CA", "en_IN", "de_DE", "fr_FR", "nl_NL"]
 SENTENCES = {
     "email": ["Write to {} for a form.", "{}"],
     "phone": ["The desk is on {}.", "{}"],
-    "date of birth": ["He was born on {}.", "DOB {}"],
+    "date of birth": ["He was born on {}.", "DOB {}", "The form gave {} for her."],
     "national ID": ["The file shows {} for this person."],
     "passport": ["Passport no. {}"],
     "card": ["We charged {} twice."],
@@ -59,6 +59,7 @@ def test_masking_only_replaces_stretches_of_any_text(texts):
         ),
         ("Ring (0347)-278414, ext. 4471.", "Ring [phone], ext. [phone]."),
         ("Born 15AUG2003, or born 15-\nAug-2003.", "Born [date of birth], or born [date of birth]."),
+        ("It gave 3/4/88 for him on 1 May 2025.", "It gave [date] for him on 1 May 2025."),
         ("Login: hyoung2, car AB12 CDE.", "Login: [online ID], car [ID]."),
         ("Ask Mrs van der Berg or DR J. R. SMITH-JONES.", "Ask Mrs [name] or DR [name]."),
         ("Post to Flat 3, 14 Mill Lane,\nLeeds LS1 4AB today.", "Post to [address] today."),
@@ -79,6 +80,7 @@ def test_forms(text, expected):
         "Staff born before 1 January 1965, or born in 1970 or earlier, are not promoted.",
         "Women over 50 earn £1,250,000 or 12.5% less from 01/04/2024, under Regulation (EU) 2016/679.",
         "Hours are 09.00-17.30 in 2023-2024: see clauses 4.2.1-4.2.10 and ISO 9001.",
+        "Those born between 1 May 1950 and 1 May 1960 follow Section 4, ISO 27001 and clause 4.2.10.",
         "From May 1, 2024, Black applicants wait 30 days.",
     ],
 )

@@ -20,11 +20,6 @@ _LINK = (
     r"(?:de|del|della|dei|di|da|do|dos|du|des|la|le|las|los|van|der|den|am|das|op|aan|nad|pod|upon"
     r"|rue|avenue|boulevard|chemin|impasse|ulica|aleja|plac|(?:ul|al|pl)\.)"
 )
-# After a house number and before a town. "May 1, 2024, Managers…" has a year there.
-_CONTINENTAL = (
-    rf"(?<=\d,[ \n])(?:\d{{4}}[ \n]?[A-Z]{{2}}|\d\d-\d{{3}}|\d{{3}}[ \n]\d\d|\d{{5}}|(?!19|20)\d{{4}}(?:-\d{{3}})?)"
-    rf"(?={_GAP}{CAPITAL})"
-)
 _SEEDS = re.compile(
     rf"\b(?:(?:(?:{_UNIT}|(?:Level|Floor)\s\d+){_GAP})?{_HOUSE}{_GAP}"
     rf"(?:(?:{_WORD}\.?|\d+(?:st|nd|rd|th))[ \n]){{1,4}}(?:{_STREETS}|{_STREETS.upper()})\b"
@@ -37,19 +32,30 @@ _SEEDS = re.compile(
     rf"(?:{_GAP}{_WORD}){{2,4}}(?=,[ \n]{_WORD})"
     r"|(?P<postcode>[A-Z]{1,2}\d[A-Z\d]?[ \n]?\d[ABD-HJLNP-UW-Z]{2}|[A-Z]\d[A-Z][ \n]?\d[A-Z]\d"  # UK, Canada.
     r"|[A-Z]{2}[ \n]\d{5}(?:-\d{4})?|(?:NSW|VIC|QLD|TAS|ACT|WA|SA|NT),?[ \n]\d{4}"
-    rf"|(?<=\w,[ \n])\d{{5,6}}(?=[ \n]{CAPITAL})|{_WORD}(?:,[ \n]|-\n?)\d{{5,6}}"
-    rf"|(?<=,[ \n])(?:{_WORD}[ \n]){{1,3}}\d{{6}}|(?<=,[ \n])(?!ISO|IEC)[A-Z]{{3,4}}[ \n]\d{{5}}"
-    rf"|(?<=,[ \n])\d{{5}}-?\d{{3}}(?=[ \n]{CAPITAL})"
-    rf"|{_CONTINENTAL})(?:-\d{{3,4}})?)\b"
+    rf"|(?<=\w,[ \n])\d{{5,6}}(?=[ \n]{CAPITAL})|{_WORD}(?:,[ \n]|-\n?)\d{{5,6}}))\b"
 )
 _LABELLED = re.compile(
     r"\b(?i:(?:lives?|lived|living|resides?|resided|residing|resident|home)\sat|address(?:\s(?:is|was|of))?|residence|"
     rf"post\s?code|zip(?:\scode)?)[\s:;,]+(?=\d|{CAPITAL})"
 )
-_TOKEN = rf"(?:{_LINK}[ \n]){{0,2}}(?:{_UNIT}|(?:St|Rd|Ave|(?:H\.)?No|Nr|Ap|Bl|Sc|Edif|Depto)\.(?=,|\s\d)|{_WORD}|#?\d[\w/-]{{0,12}})"
+_TOKEN = (
+    rf"(?:{_LINK}[ \n]){{0,2}}"
+    rf"(?:{_UNIT}|(?:St|Rd|Ave|(?:H\.)?No)\.(?=,|\s\d)|{_WORD}|#?\d[\w/-]{{0,12}})"
+)
 _ONWARD = re.compile(rf"(?:(?:\.(?=,))?{_GAP}{_TOKEN}){{0,18}}")
 _BEFORE = re.compile(rf"(?<![\w'’-])(?:{_TOKEN}{_GAP}){{1,14}}(?:{_LINK}[ \n])?$")
 _FIRST = re.compile(_TOKEN)
+# Any country's: capitals and numbers, with abbreviations and one foreign word for a street before a number.
+_PIECE = rf"(?:{_LINK}[ \n]){{0,2}}(?:(?:{CAPITAL}[a-z]{{0,4}}[.°º]){{1,4}}|(?:{_WORD}|#?\d[\w/-]{{0,12}})(?:(?<=-)\n\w+)?)"
+_RUN = re.compile(
+    rf"(?<![\w£$€]){_PIECE}(?:(?:\.?,| ,| /)?[ \n](?:[^\W\d]{{2,9}}[ \n](?=\d{{1,3}}\w?\.?,))?{_PIECE}){{2,24}}"
+)
+_POSTCODE = re.compile(
+    r"(?<![\w/])(?:\d{4} ?[A-Z]{2}|\d\d-\n?\d{3}|\d{3}\s(?!00)\d\d|(?!(?:19|20)\d\d\b)\d{4,8})\b"
+)
+_CITATION = re.compile(
+    r"\b(?:ISO|IEC|Act|Regulations?|Directive|Section|Article|Clause|Chapter|Form|Grade|Band|Tier|Code|CFR)\b"
+)
 
 
 def addresses(text: str) -> Iterator[Span]:
@@ -58,11 +64,22 @@ def addresses(text: str) -> Iterator[Span]:
         if seed["postcode"] and (before := _BEFORE.search(text, max(start - 120, 0), start)):
             start = start if mentions(before[0]) else before.start()
         yield Span(start, _end(text, seed.end()), ADDRESS)
+    yield from (Span(*run.span(), ADDRESS) for run in _RUN.finditer(text) if _is_address(run[0]))
     for label in _LABELLED.finditer(text):
         if first := _FIRST.match(text, label.end()):
             end = _end(text, first.end())
             if ":" in label[0] or re.search(r"[\d,]", text[first.start() : end]):
                 yield Span(first.start(), end, ADDRESS)
+
+
+def _is_address(run: str) -> bool:
+    """A house number, a comma and then a postcode, with at least two names."""
+    return bool(
+        (house := re.search(r"\d[^,]*,", run))
+        and _POSTCODE.search(run, house.end())
+        and len(re.findall(rf"{CAPITAL}[^\W\d]{{2}}", run)) > 1
+        and not (_CITATION.search(run) or mentions(run))
+    )
 
 
 def _end(text: str, start: int) -> int:

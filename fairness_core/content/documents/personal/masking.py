@@ -5,22 +5,18 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from datetime import date
 from itertools import accumulate
 
 from fairness_core.content.documents.clauses import row_labels
 from fairness_core.content.documents.parts import Part
 from fairness_core.content.documents.personal.addresses import addresses
 from fairness_core.content.documents.personal.names import names
-from fairness_core.content.documents.personal.patterns import BIRTH, DATE, PARAGRAPH, Span, shaped
+from fairness_core.content.documents.personal.patterns import PARAGRAPH, Span, shaped
 
 Recogniser = Callable[[Sequence[str]], list[list[tuple[int, int]]]]
 
 CHOSEN, OTHER_SCRIPT = "masked", "other script"
 _NOT_LATIN = r"[\u0370-\u1cff\u3040-\ud7ff\ufb50-\ufdff\ufe70-\ufefc]"
-_YOUNGEST_WORKER = 16
-_NEAR_A_NAME = 60
-_WHEN = re.compile(r"\b(?:on|since|from|until|before|after)\s$")
 
 
 def masked(
@@ -47,7 +43,6 @@ def masked(
             *shaped(text),
             *addresses(text),
             *people,
-            *_dates_beside(people, text),
             *_chosen(words, text),
             *unread,
         ]
@@ -86,16 +81,6 @@ def _topics(parts: Sequence[Part], text: str) -> Iterator[str]:
         title = part.text.lstrip("0123456789. ").lower()
         if part.kind == "heading" and title in words:
             yield part.text
-
-
-def _dates_beside(people: Sequence[Span], text: str) -> Iterator[Span]:
-    """A whole date just after a name, long enough ago to be that person's birth."""
-    for person in people:
-        near = text[person.end : person.end + _NEAR_A_NAME].partition(PARAGRAPH)[0]
-        for match in DATE.finditer(near):
-            year, is_an_event = re.search(r"\d{4}", match[0]), _WHEN.search(near, 0, match.start())
-            if year and not is_an_event and int(year[0]) <= date.today().year - _YOUNGEST_WORKER:
-                yield Span(person.end + match.start(), person.end + match.end(), BIRTH)
 
 
 def _other_scripts(text: str) -> list[Span]:

@@ -5,6 +5,7 @@ The text is a whole document, with a newline where a line wrapped and PARAGRAPH 
 
 import re
 from collections.abc import Iterator
+from datetime import date
 from typing import NamedTuple
 
 from fairness_core.content.local.groups import mentions
@@ -12,6 +13,7 @@ from fairness_core.content.local.groups import mentions
 PARAGRAPH = "\u2029"
 NAME, EMAIL, PHONE, ADDRESS, BIRTH = "name", "email", "phone", "address", "date of birth"
 IDENTITY, CARD, ACCOUNT, NUMBER, ONLINE = "ID", "card", "bank account", "number", "online ID"
+OLD_DATE = "date"
 
 
 class Span(NamedTuple):
@@ -64,6 +66,11 @@ _CUT_OFF = re.compile(
     r"\b(?:before|after|since|between|prior|later|earlier|from)\b|[a-z]{3}\.\s", re.IGNORECASE
 )
 _OPEN_END = re.compile(r"\s(?:or|and)\s(?:earlier|later|before|after)\b")
+_BOUND = re.compile(
+    r"\b(?:before|after|since|until|prior\sto|(?:later|earlier)\sthan|between(?:\s[\w/., ]{6,20}\sand)?)\s$",
+    re.IGNORECASE,
+)
+_YOUNGEST_WORKER = 16
 _NOT_PERSONAL = re.compile(
     r"\(?(?:(?:19|20)\d\d(?:\s?[-–/]\s?(?:\d{1,3}|(?:19|20)\d\d)|(?:\)?\s\(?(?:19|20)\d\d)+)"  # Years, and 2016/679.
     r"|[012]?\d\.[0-5][05]\s?[-–]\s?[012]?\d\.[0-5][05]"  # Hours.
@@ -113,19 +120,35 @@ def shaped(text: str) -> Iterator[Span]:
         is_mixed = any(_digits(run) >= 3 and len(run) >= 8 for run in re.split("[-/]", match[0]))
         if re.search("[A-Z]", match[0]) and (is_mixed or re.search(r"\d{5}", match[0])):
             yield Span(*match.span(), IDENTITY)
+    yield from _old_dates(text)
 
 
 def _births(text: str) -> Iterator[Span]:
     for cue in _BORN.finditer(text):
-        date = _PART_DATE.search(text, cue.end(), cue.end() + 90)
+        born = _PART_DATE.search(text, cue.end(), cue.end() + 90)
         if (
-            not date
-            or _CUT_OFF.search(gap := text[cue.end() : date.start()])
-            or _OPEN_END.match(text, date.end())
+            not born
+            or _CUT_OFF.search(gap := text[cue.end() : born.start()])
+            or _OPEN_END.match(text, born.end())
         ):
             continue
-        if not date[0].isdecimal() or not gap.strip(":; \n"):
-            yield Span(*date.span(), BIRTH)
+        if not born[0].isdecimal() or not gap.strip(":; \n"):
+            yield Span(*born.span(), BIRTH)
+
+
+def _old_dates(text: str) -> Iterator[Span]:
+    """Any whole date long enough ago to be a worker's birth, unless it is a rule's cut-off."""
+    latest = date.today().year - _YOUNGEST_WORKER
+    for match in DATE.finditer(text):
+        full = re.search(r"\d{4}", match[0])
+        # A year of two digits is taken as the nearest that is not far in the future.
+        year = int(full[0]) if full else (int(match[0][-2:]) - latest + 78) % 100 + latest - 78
+        is_cut_off = _BOUND.search(text, max(match.start() - 40, 0), match.start()) or _OPEN_END.match(
+            text, match.end()
+        )
+        is_clause = not full and re.fullmatch(r"[1-9]\d?\.[1-9]\d?\.[12]\d", match[0])
+        if year <= latest and not (is_cut_off or is_clause):
+            yield Span(*match.span(), OLD_DATE)
 
 
 def _digits(text: str) -> int:
