@@ -21,7 +21,7 @@ ROUTES: dict[str, tuple[str, ...]] = {
     "metrics": ("Metrics",),
     **{
         name: ("Metrics", ANALYSES[name], "radio")
-        for name in ("statistics", "training_data", "segments", "comparison", "scan", "drift", "drivers")
+        for name in ("statistics", "training_data", "segments", "comparison", "scan")
     },
     "tradeoff": ("Trade-offs",),
     "mitigate": ("Mitigation",),
@@ -31,8 +31,10 @@ ROUTES: dict[str, tuple[str, ...]] = {
     "leave_one_out": ("Explain", "Leave one out", "tab"),
     "dependence": ("Explain", "Vary a feature", "tab"),
     "counterfactuals": ("Explain", "Swap the group", "tab"),
+    "drift": ("Checks", "Drift", "tab"),
+    "drivers": ("Checks", "Drivers", "tab"),
 }
-OTHER_PAGES = ("Data", "Fairness Tree", "Checks", "Model card", "Report")
+OTHER_PAGES = ("Data", "Fairness Tree", "Model card", "Report")
 REDRAW_SECONDS = 0.5
 SAMPLE_SECONDS = 3
 _TRIVIAL_PAGE = """

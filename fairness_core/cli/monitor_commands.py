@@ -69,10 +69,11 @@ def add(arguments: Namespace) -> None:
         raise InputError(
             "The monitor has no source.", "Give --source NAME, or --data with a file, folder or glob."
         )
-    if arguments.source and options.get("data"):
+    ceilings = {"overall": arguments.max_flagged, "group": arguments.max_flagged_group, "by": arguments.by}
+    is_of_reviews = any(given not in (None, []) for given in ceilings.values())
+    if arguments.source and options.get("data") and not is_of_reviews:
         # The rows that the model passed its audit on are what it drifts from.
         options = {"baseline": options["data"], "baseline_sheet": options.get("sheet")} | options
-    ceilings = {"overall": arguments.max_flagged, "group": arguments.max_flagged_group, "by": arguments.by}
     fields = (
         "name",
         "model_version",
@@ -87,7 +88,8 @@ def add(arguments: Namespace) -> None:
         **{name: getattr(arguments, name) for name in fields},
         source=arguments.source or arguments.name,
         targets=arguments.alert,
-        **({"ceilings": ceilings} if any(ceilings.values()) else {"options": kept_options(spec_of(options))}),
+        ceilings=ceilings if is_of_reviews else None,
+        options=kept_options(spec_of(options)),
     )
     path = None if arguments.source else str(Path(options["data"]).expanduser().absolute())
     # The source is written only if the monitor is accepted, so that a slip can be put right and tried again.

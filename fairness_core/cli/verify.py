@@ -4,15 +4,13 @@ import argparse
 from pathlib import Path
 
 from fairness_core.cli.flags import add_audit_options, options_from
-from fairness_core.spec.audit_spec import AuditSpec, option_detail
+from fairness_core.spec.audit_spec import NOT_RERUN, AuditSpec, option_detail
 
 NO_LONGER_MATCHES = 3
 
 
 def _callers_options() -> set[str]:
-    from fairness_core.engine.verify import NOT_NEEDED
-
-    return {name for name in AuditSpec.model_fields if option_detail(name, "operator_only")} - NOT_NEEDED
+    return {name for name in AuditSpec.model_fields if option_detail(name, "operator_only")} - NOT_RERUN
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -22,7 +22,7 @@ from fairness_core.engine.saved import SavedAudit, saved_table
 from fairness_core.engine.scale.choice import auditor_for
 from fairness_core.engine.stored import open_stored, reading
 from fairness_core.errors import InputError, Problems
-from fairness_core.spec.audit_spec import AuditSpec, option_detail
+from fairness_core.spec.audit_spec import NOT_RERUN, AuditSpec, option_detail
 
 # Sums taken in another order, or on another processor, differ by about this much.
 RELATIVE, ABSOLUTE = 1e-6, 1e-9
@@ -39,8 +39,6 @@ _SEVERAL = {"challenger": "challengers", "rules": "rules"}
 # Each recorded input, and the file that stands for it.
 _Found = list[tuple[dict[str, Any], Source]]
 _NOT_FINDINGS = ("schema", "spec", "provenance", "notices", "skipped", "contents", "metrics")
-# What these did is already in the spec, or changes no figure.
-NOT_NEEDED = {"output", "roles", "logo", "junit", "summary", "profile_file"}
 _NAMING_COLUMNS = (
     "name",
     "attribute",
@@ -172,7 +170,7 @@ def _rerun(
     # A table that only a later version writes is no difference, but a fixed one that was emptied is.
     names = [name for name in dict.fromkeys([*expected, *FIXED_TABLES]) if name not in _NOT_FINDINGS]
     pairs = [pair for name in names for pair in _pairs((name,), expected[name], actual.get(name))]
-    supplied = {*given, *NOT_NEEDED, *_OPTION_OF_ROLE.values()}
+    supplied = {*given, *NOT_RERUN, *_OPTION_OF_ROLE.values()}
     ignored = [name for name in _withheld(stored) if name not in supplied]
     differences = [pair for pair in pairs if not _equal(pair.stored, pair.rerun)]
     return Verification(files, len(pairs), differences, ignored, not_rerun, stored, rerun)

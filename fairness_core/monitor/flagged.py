@@ -17,27 +17,30 @@ from fairness_core.data.labels import BLANK, Labels, code_binary
 from fairness_core.data.reading import LoadedTable, Source, read_table
 from fairness_core.data.reading.names import find_column, fold
 from fairness_core.data.values import group_key
-from fairness_core.errors import InputError
+from fairness_core.errors import InputError, listed
 from fairness_core.monitor.auditing import Findings
 from fairness_core.monitor.definition import Ceilings
 from fairness_core.monitor.series import CONFIDENCE, Series, Watch, pooled, sums_of
 from fairness_core.monitor.sources.arrival import Arrival
-from fairness_core.spec.options.reading import ReadingOptions
+from fairness_core.spec.audit_spec import AuditSpec
 
 EVERYTHING = "all items"
 MOST_GROUPS = 200
 # No rate can pass it, so the series is drawn and never alarms.
 NO_CEILING = 1.0
+_READING = ("sheet", "decimal", "date_order", "header_row", "encoding")
 
 
 class ItemCounter:
     """Takes the place of a BatchAuditor. No item's text is kept."""
 
     target = None
-    spec = ReadingOptions()
 
-    def __init__(self, ceilings: Ceilings) -> None:
-        self.ceilings = ceilings
+    def __init__(self, ceilings: Ceilings, options: Mapping[str, Any]) -> None:
+        if others := [name for name in options if name not in _READING]:
+            text = f"A monitor of reviewed items has no use for {listed(others)}."
+            raise InputError(text, "Leave that out. To split the flagged rate by a column, give --by.")
+        self.ceilings, self.spec = ceilings, AuditSpec.of(**options)
 
     def read(self, source: Source) -> LoadedTable:
         if source.name.lower().endswith(".json") and b'"schema"' in source.start(64):

@@ -100,7 +100,7 @@ def batch_auditor(config: Config, monitor: Monitor) -> "BatchAuditor | ItemCount
     if monitor.ceilings:
         from fairness_core.monitor.flagged import ItemCounter
 
-        return ItemCounter(monitor.ceilings)
+        return ItemCounter(monitor.ceilings, monitor.options | config.source(monitor.source).options)
     return BatchAuditor(config, monitor)
 
 

@@ -37,6 +37,8 @@ RIVALS = (
     ("profile", "profile_file"),
     ("default_rate", "declined_default_rate"),
 )
+# What these did is already in a stored spec, or changes no figure, so a rerun goes without them.
+NOT_RERUN = {"output", "roles", "logo", "junit", "summary", "profile_file"}
 
 
 class AuditSpec(

@@ -46,7 +46,8 @@ class Site:
         self.history = History(load_config(self.file))
 
     def add(self, options=(), **fields):
-        self.history.add(Monitor.of(name="m", source="loans", options=OPTIONS | dict(options), **fields))
+        options = ({} if "ceilings" in fields else OPTIONS) | dict(options)
+        self.history.add(Monitor.of(name="m", source="loans", options=options, **fields))
         return self
 
     def drop(self, rows=1.0, name=None):

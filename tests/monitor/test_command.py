@@ -68,3 +68,14 @@ def test_back_fill(monitor):
 def test_an_address_or_command_stays_in_the_configuration(monitor):
     said = monitor(f"add loans --data in {ROLES} --model-command 'score --key hunter2'", 2)
     assert "[sources.loans.options]" in said and "hunter2" not in said
+
+
+def test_a_monitor_of_reviews_takes_reading_options_and_refuses_an_audits(monitor):
+    Path("in/items.csv").write_text("day,biased\n" + "01/02/2026,true\n01/03/2026,false\n" * 20)
+    add = "add chat --data in --date-column day --period month --max-flagged"
+    assert "no use for 'protected'" in monitor(f"{add} 0.1 --protected team", 2)
+    assert "greater than 0" in monitor(f"{add} 0", 2)
+    monitor(f"{add} 0.1 --date-order day_first")
+    monitor("run")
+    shown = monitor("show chat")
+    assert "February 2026" in shown and "March 2026" in shown
