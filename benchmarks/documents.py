@@ -24,7 +24,7 @@ LENDING, LAW = HANDBOOK.with_name("lending.toml"), HANDBOOK.with_name("lending_l
 EACH, ON_A_PAGE, SEED = 100, 25, 40961
 COUNTRIES = {
     "English-speaking": ["en_US", "en_GB", "en_CA", "en_AU", "en_NZ", "en_IE", "en_IN"],
-    "Others": ["es_CL", "es_CO", "sk_SK", "sl_SI", "fr_CH", "fr_CA", "az_AZ", "en_PH"],
+    "Others": ["es_CL", "es_CO", "sk_SK", "sl_SI", "fr_CH", "fr_CA", "az_AZ"],
 }
 SENTENCES = {
     "full name": [
@@ -87,7 +87,7 @@ def clauses(folder: Path) -> None:
         near = " ".join(closest_calls(items)["text"])
         for text in policy.planted.keys() - found.keys():
             print(f"  missed{', but listed as worth reading' * (text in near)}: {text}")
-        print(*(f"  false: {text}" for text in false), *(f"  sent: {value}" for value in sent), sep="\n")
+        print(*(f"  false: {text}" for text in sorted(set(false))), *(f"  sent: {v}" for v in sent), sep="\n")
 
 
 def masking(folder: Path) -> None:

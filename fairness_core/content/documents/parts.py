@@ -125,7 +125,7 @@ def _marked(part: Part) -> Part:
 
 
 def _labels_joined(parts: Sequence[Part]) -> list[Part]:
-    """ "Chapter 3" on one line and "Pay" on the next are one heading."""
+    """One heading is made of "Chapter 3" on one line and "Pay" on the next."""
     joined: list[Part] = []
     for part in parts:
         above = joined[-1] if joined else None

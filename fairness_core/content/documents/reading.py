@@ -47,7 +47,7 @@ def _read_plain(source: Source) -> Parsed:
     parts: list[Part] = []
     above = ""
     for line in map(str.strip, bytes(content).decode("utf-8-sig").splitlines()):
-        if heading := re.match(r"(#{1,6}) +(.+)", line):
+        if heading := re.match(r"(#{1,6})\s+(.+)", line):
             parts.append(Part("heading", (heading[2],), level=len(heading[1])))
             line = ""
         elif (

@@ -47,7 +47,7 @@ def _findings(result: ReviewResult) -> list[Section]:
         table = Table(
             "", ["Where", "Clause"], [[_place(item), shortened(item["text"], 400)] for item in near]
         )
-        why = Text("These name a group, and the judge ranked them highest of the rest.", "caption")
+        why = Text("The judge ranked these highest among the rest.", "caption")
         blocks.append(
             Details(f"Not flagged, but worth reading: {counted(len(near), 'clause')}", [why, table])
         )
@@ -61,7 +61,7 @@ def _findings(result: ReviewResult) -> list[Section]:
 
 def closest_calls(items: pd.DataFrame) -> pd.DataFrame:
     """Where a clause that a local judge missed is most likely to be."""
-    passed = items[~items["biased"].fillna(True) & items["groups"].map(bool) & (items["score"] > 0)]
+    passed = items[~items["biased"].fillna(True) & (items["score"] > 0)]
     return passed.drop_duplicates("text").nlargest(CLOSEST_SHOWN, "score")
 
 

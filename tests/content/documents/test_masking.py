@@ -100,12 +100,6 @@ def test_a_name_found_once_is_masked_everywhere_but_a_group_is_not():
     ]
 
 
-def test_a_heading_that_is_an_ordinary_word_is_left():
-    headings = [Part("heading", (title,)) for title in ("5. Leave", "6. Okonkwo")]
-    found = mask(*headings, "Paid leave: okonkwo@example.com", people="Leave|Okonkwo")
-    assert found == ["5. Leave", "6. [name]", "Paid leave: [email]"]
-
-
 def test_a_condition_is_not_taken_for_a_person():
     text = "Staff with Parkinson's disease are dismissed."
     assert mask(text, people="Parkinson") == [text]

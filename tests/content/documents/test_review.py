@@ -2,6 +2,7 @@
 
 import json
 import re
+import tomllib
 
 import docx
 import pytest
@@ -12,7 +13,7 @@ from fairness_core.cli.main import main
 from fairness_core.content.documents.sample import write_sample
 from fairness_core.errors import InputError
 from fairness_core.reviewing import load_review
-from tests.content.documents.policies import leaked, write_policy
+from tests.content.documents.policies import HANDBOOK, leaked, write_policy
 from tests.content.stand_in import BIASED, CLEAR, content_of
 
 pytestmark = pytest.mark.usefixtures("models")
@@ -47,7 +48,8 @@ def test_an_endpoint_receives_no_personal_data_from_thirty_pages(tmp_path, serve
         markdown=tmp_path / "copy.md",
     )
     assert result.details["pages"] == 30
-    assert result.items["chapter"].nunique() == 10
+    chapters = tomllib.loads(HANDBOOK.read_text("utf-8"))["chapters"]
+    assert list(result.items["chapter"].unique()) == [f"{n}. {title}" for n, title in enumerate(chapters, 1)]
     assert pages_found(policy, result.items) == policy.planted
     sent = json.dumps(server.seen, ensure_ascii=False) + "".join(str(r["headers"]) for r in server.log)
     assert "Social Security number" in sent

@@ -31,9 +31,7 @@ def masked(
     starts = list(accumulate((len(line) + 1 for line in lines), initial=0))
     text = PARAGRAPH.join(lines)
     distinct = list(dict.fromkeys(lines))
-    pieces = dict(zip(distinct, recognise(distinct), strict=True)) | {
-        title: [] for title in _topics(parts, text)
-    }
+    pieces = dict(zip(distinct, recognise(distinct), strict=True))
     people = names(
         text, ((at + a, at + b) for at, line in zip(starts, lines, strict=False) for a, b in pieces[line])
     )
@@ -72,15 +70,6 @@ def _line(part: Part, labels: Sequence[str]) -> tuple[str, list[tuple[int, int]]
         places.append((len(line), len(line) + len(cell)))
         line += cell
     return line, places
-
-
-def _topics(parts: Sequence[Part], text: str) -> Iterator[str]:
-    """Headings of one word that the document also uses in lower case. Alone, "Leave" looks like a name."""
-    words = set(re.findall(r"(?<![\w@./])\w+(?![\w@]|\.\w)", text))
-    for part in parts:
-        title = part.text.lstrip("0123456789. ").lower()
-        if part.kind == "heading" and title in words:
-            yield part.text
 
 
 def _other_scripts(text: str) -> list[Span]:

@@ -15,6 +15,7 @@ _OVERLAP_TOKENS = 32
 _FEW_USES = 3
 _WORD = re.compile(r"[^\W\d_]+")
 _PLACED = re.compile(r"\b(?:in|from|outside|within|across|near|the|an?)\s$", re.IGNORECASE)
+_NUMBERED = re.compile(r"^\d[\d.]*\s")
 _SHOUTED = re.compile(r"\b[A-ZÀ-Þ]{3,}\b")
 
 
@@ -31,8 +32,9 @@ def people_in(texts: Sequence[str], name: str | None) -> list[list[tuple[int, in
         raise InputError(
             f"The model '{name}' does not find people's names.", "Choose one that does.", "name_model"
         )
-    # The model knows a name by its one capital.
+    # The model knows a name by its one capital, and takes the number in "9. Arrears" for an initial.
     calm = [_SHOUTED.sub(lambda word: word[0].title(), text) for text in texts]
+    calm = [_NUMBERED.sub(lambda number: " " * len(number[0]), text) for text in calm]
     windows = tokenizer(
         calm,
         truncation=True,
@@ -72,7 +74,7 @@ def people_in(texts: Sequence[str], name: str | None) -> list[list[tuple[int, in
 
 
 def _could_be_a_name(word: re.Match[str]) -> bool:
-    """ "Applicants from Brixton" and "the Dalit community" must reach the judge as they are."""
+    """Words such as "from Brixton" and "the Dalit community" must reach the judge as they are."""
     is_placed = _PLACED.search(word.string, max(word.start() - 12, 0), word.start())
     return (
         word[0][0].isupper() and not word[0].isupper() and not is_placed and not mentions(word[0], hints=True)
