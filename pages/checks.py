@@ -1,5 +1,6 @@
 """Checks: limits that a model must meet, a rule profile with its questions, and the gate for CI."""
 
+from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
@@ -87,7 +88,7 @@ def show_gate() -> None:
         page.download("Pull-request summary", partial(summary_bytes, result), "summary.md", "text/markdown")
 
 
-TABS = {
+TABS: dict[str, Callable[[], None]] = {
     "Checks": show_checks,
     "Drift": partial(show_drift, page),
     "Drivers": partial(show_drivers, page),

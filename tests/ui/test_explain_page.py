@@ -12,7 +12,7 @@ TABS = {
     "The gap": "for Female than for Male",
     "The score": "depends most on",
     "Proxies": "tenure for sex",
-    "One person": "The most similar people",
+    "One person": "The most similar applicants",
     "Reason codes": "The commonest reason",
     "Leave one out": "It needs training rows",
     "Vary a feature": "Shuffling",

@@ -19,6 +19,7 @@ from fairness_core.spec.options.judging import JudgingOptions
 from fairness_core.spec.options.use_cases import RejectInferenceOptions, UpliftOptions
 from fairness_core.ui import intake
 from fairness_core.ui.controls import Controls
+from fairness_core.ui.draw import plain
 from fairness_core.ui.links import PAGES
 from fairness_core.ui.store import store
 from tests.ui.tables import decisions
@@ -183,9 +184,18 @@ def test_a_colleague_sees_every_page_of_a_saved_audit_and_can_work_on(audited):
         assert not colleague.go(name).app.error, name
     assert "Seen in March." in colleague.go("report").text
     assert "60.0%" in colleague.go("metrics").text
-    colleague.go("data").set("Continue", True)
+    assert "again" not in " ".join(text.value for text in colleague.go("data").app.markdown)
+    colleague.set("Continue", True)
     colleague.set("Reference group for sex", "Female")
     assert "+30.0" in colleague.go("metrics").text
+
+
+def test_working_on_from_a_saved_audit_names_the_files_that_it_lacks(audited):
+    mine = audited.workspace
+    content = saved_bytes(mine.auditor.result(mine.spec, []), mine.state.options, {})
+    colleague = Session("two").upload("saved", "march.fairness", content).go("data")
+    wanted = plain(f"Upload {mine.file('data').name} again.")
+    assert any(text.value.endswith(f"notes. {wanted}") for text in colleague.app.markdown)
 
 
 def test_every_sample_opens_and_between_them_every_option_has_a_control(session, monkeypatch):

@@ -1,5 +1,7 @@
 """What the columns mean."""
 
+from typing import Any
+
 import streamlit as st
 
 from fairness_core.data.values import label_key
@@ -33,7 +35,9 @@ def roles(controls: Controls, facts: Facts) -> None:
     ]
     for column, name in zip(st.columns(3), names, strict=False):
         with column:
-            look = {"label": "Predicted amount"} if task == "regression" and name == "score" else {}
+            look: dict[str, Any] = {}
+            if task == "regression" and name == "score":
+                look["label"] = "Predicted amount"
             if name != "target" and controls.workspace.has_model and not controls.get("score"):
                 look["placeholder"] = "From the model"
             controls.one(name, columns, **look)

@@ -104,7 +104,7 @@ def reopened(page: Page, saved: SavedAudit) -> None:
             st.rerun()
         with st.popover("Work on from here"):
             st.write(
-                f"This takes over its choices and notes{' and rows' * bool(saved.tables)}.{plain(needs)}{loses}"
+                f"This takes over its choices and notes{' and rows' * bool(saved.tables)}. {plain(needs)}{loses}"
             )
             if st.button("Continue", type="primary"):
                 intake.continue_saved(workspace, saved)
@@ -115,7 +115,7 @@ def reopened(page: Page, saved: SavedAudit) -> None:
 def _to_upload_again(saved: SavedAudit) -> str:
     inputs = saved.result.provenance["inputs"]
     absent = [source["name"] for source in inputs if source["role"] not in saved.tables]
-    return f" Upload {listed(absent, quote=False)} again." if absent else ""
+    return f"Upload {listed(absent, quote=False)} again." if absent else ""
 
 
 def _model_check(page: Page, frame: pd.DataFrame) -> None:
