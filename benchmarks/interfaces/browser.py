@@ -63,8 +63,12 @@ class TimedVisitor(Visitor):
         self.settle()
 
     def pick(self, label: str, option: str) -> None:
-        self.main.get_by_role("combobox", name=label).first.click()
-        self.click(option, "option")
+        """Unlike `choose`, it does nothing after the press that is timed."""
+        box = self.main.get_by_role("combobox", name=label).first
+        box.click()
+        box.fill(option)
+        self.page.get_by_role("option", name=option, exact=True).click()
+        self.settle()
 
 
 @contextmanager

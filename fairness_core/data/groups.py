@@ -174,6 +174,8 @@ def _numbers(column: pd.Series) -> np.ndarray | None:
     if column.dtype.kind not in "iuf" and column.head(1000).astype("str").str.match(r"\s*0\d").any():
         return None
     try:
+        # Text fails on its few distinct values, much sooner than on every row.
+        as_numbers(column.drop_duplicates())
         return as_numbers(column)
     except InputError:
         return None
