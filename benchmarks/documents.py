@@ -21,10 +21,12 @@ from tests.content.documents.policies import HANDBOOK, leaked, pdf, write_policy
 from tests.content.stand_in import stand_in
 
 LENDING, LAW = HANDBOOK.with_name("lending.toml"), HANDBOOK.with_name("lending_law.md")
-EACH, ON_A_PAGE, SEED = 100, 25, 40961
+EACH, ON_A_PAGE, SEED = 100, 25, 7207
 COUNTRIES = {
     "English-speaking": ["en_US", "en_GB", "en_CA", "en_AU", "en_NZ", "en_IE", "en_IN"],
-    "Others": ["es_CL", "es_CO", "sk_SK", "sl_SI", "fr_CH", "fr_CA", "az_AZ"],
+    "European and Latin American": ["de_DE", "fr_FR", "es_ES", "it_IT", "pl_PL", "pt_BR", "es_MX", "es_CO"],
+    # No rule was written with these in view.
+    "Other": ["vi_VN", "zu_ZA", "en_MS", "en_BD"],
 }
 SENTENCES = {
     "full name": [

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from fairness_core.content.documents.personal.patterns import ADDRESS, Span
+from fairness_core.content.documents.personal.patterns import ADDRESS, DATE, Span
 from fairness_core.content.local.groups import mentions
 
 CAPITAL = "[A-ZÀ-ÖØ-ÞĀ-ſΑ-ΩА-Я]"
@@ -17,14 +17,14 @@ _STREETS = (
 )
 _UNIT = r"(?i:flat|apt\.?|apartment|suite|unit|studio|p\.? ?o\.? box)[ \n]#?\d\w{0,6}"
 _LINK = (
-    r"(?:de|del|della|dei|di|da|do|dos|du|des|la|le|las|los|van|der|den|am|das|op|aan|nad|pod|upon"
+    r"(?:de|del|della|dei|di|da|do|dos|du|des|la|le|las|los|van|der|den|am|an\sder|das|op|aan|nad|pod|upon"
     r"|rue|avenue|boulevard|chemin|impasse|ulica|aleja|plac|(?:ul|al|pl)\.)"
 )
 _SEEDS = re.compile(
     rf"\b(?:(?:(?:{_UNIT}|(?:Level|Floor)\s\d+){_GAP})?{_HOUSE}{_GAP}"
     rf"(?:(?:{_WORD}\.?|\d+(?:st|nd|rd|th))[ \n]){{1,4}}(?:{_STREETS}|{_STREETS.upper()})\b"
     rf"|{_UNIT}(?={_GAP}(?:{_HOUSE}|{_WORD}))|(?i:p\.? ?o\.? box)[ \n]\d+"
-    rf"|{_HOUSE}{_GAP}(?i:rue|avenue|boulevard|chemin|impasse|allée|quai)[ \n](?:{_LINK}[ \n]|[dl]['’]){{0,2}}{_WORD}"
+    rf"|{_HOUSE}{_GAP}(?i:rue|avenue|boulevard|chemin|impasse|allée?|quai|route|rang|montée)[ \n](?:{_LINK}[ \n]|[dl]['’]){{0,2}}{_WORD}"
     rf"|(?:Via|Viale|Piazza|Corso|Calle|Avenida|Paseo|Plaza|Rua|ul\.)(?:[ \n](?:{_LINK}|{_WORD})){{1,5}}{_GAP}{_HOUSE}"
     rf"|(?:{_WORD}[ \n]?)?(?i:stra(?:ss|ß)e|str\.|weg|platz|gasse|allee|"
     rf"straat|laan|gracht|plein|gatan|vägen|vej)[ \n]{_HOUSE}"
@@ -48,7 +48,7 @@ _FIRST = re.compile(_TOKEN)
 # Any country's: capitals and numbers, with abbreviations and one foreign word for a street before a number.
 _PIECE = rf"(?:{_LINK}[ \n]){{0,2}}(?:(?:{CAPITAL}[a-z]{{0,4}}[.°º]){{1,4}}|(?:{_WORD}|#?\d[\w/-]{{0,12}})(?:(?<=-)\n\w+)?)"
 _RUN = re.compile(
-    rf"(?<![\w£$€]){_PIECE}(?:(?:\.?,| ,| /)?[ \n](?:[^\W\d]{{2,9}}[ \n](?=\d{{1,3}}\w?\.?,))?{_PIECE}){{2,24}}"
+    rf"(?<![\w£$€]){_PIECE}(?:(?:\.?,| ,| [/#-])?[ \n](?:[^\W\d]{{2,9}}[ \n](?=\d{{1,3}}\w?\.?,))?{_PIECE}){{2,24}}"
 )
 _POSTCODE = re.compile(
     r"(?<![\w/])(?:\d{4} ?[A-Z]{2}|\d\d-\n?\d{3}|\d{3}\s(?!00)\d\d|(?!(?:19|20)\d\d\b)\d{4,8})\b"
@@ -73,12 +73,12 @@ def addresses(text: str) -> Iterator[Span]:
 
 
 def _is_address(run: str) -> bool:
-    """A house number, a comma and then a postcode, with at least two names."""
+    """A house number and a comma, with two names and a postcode, or else with four names."""
+    names = len(re.findall(rf"{CAPITAL}[^\W\d]{{2}}", run))
     return bool(
         (house := re.search(r"\d[^,]*,", run))
-        and _POSTCODE.search(run, house.end())
-        and len(re.findall(rf"{CAPITAL}[^\W\d]{{2}}", run)) > 1
-        and not (_CITATION.search(run) or mentions(run))
+        and names >= (2 if _POSTCODE.search(run, house.end()) else 4)
+        and not (_CITATION.search(run) or DATE.search(run) or mentions(run))
     )
 
 

@@ -117,7 +117,9 @@ def shaped(text: str) -> Iterator[Span]:
         if _digits(DATE.sub("", match[0])) >= 7 and not _NOT_PERSONAL.fullmatch(match[0]):
             yield Span(*match.span(), _kind_of_number(match[0]))
     for match in _CODE.finditer(text):
-        is_mixed = any(_digits(run) >= 3 and len(run) >= 8 for run in re.split("[-/]", match[0]))
+        is_mixed = any(
+            _digits(run) and not run.isdecimal() and len(run) >= 7 for run in re.split("[-/]", match[0])
+        )
         if re.search("[A-Z]", match[0]) and (is_mixed or re.search(r"\d{5}", match[0])):
             yield Span(*match.span(), IDENTITY)
     yield from _old_dates(text)
