@@ -13,6 +13,7 @@ from fairness_core.content.documents.parts import ENDED, MARKER, NOTE_MARK, Part
 # The share of a page's height, at the top and at the bottom, in which running headers and footers lie.
 _MARGIN = 0.12
 _PAGE_NUMBER = re.compile(r"\W*(?:page )?(?:\d{1,3}|[ivx]{1,5})(?: ?(?:of|/) ?\d+)?\W*", re.IGNORECASE)
+_OWN_PAGE = re.compile(r"^\d+\s|\d+\W*$|page \d+|\d+ ?(?:of|/) ?\d+|[|–-] \d+ [|–-]", re.IGNORECASE)
 _BROKEN_WORD = re.compile(r"\b([^\W\d_]+)-\n([^\W\d_]+)")
 _DOTTED = re.compile(r"\. ?\. ?\. ?\S+$")
 _PREFIXES = ("non", "self", "anti", "full", "well", "same", "long", "low", "high")
@@ -68,7 +69,7 @@ def parts_of(pages: Sequence[dict[str, Any]]) -> list[Part]:
         parts.insert(_place_of(note, parts), replace(note, kind="note"))
     margins = [(line.text, line.page) for line in running.values() if not _PAGE_NUMBER.fullmatch(line.text)]
     margins += [(page["turned"], number) for number, page in enumerate(pages, 1)]
-    once = {_shape(text): Part("margin", (text,), page, page) for text, page in reversed(margins)}
+    once = {_OWN_PAGE.sub("", text): Part("margin", (text,), page, page) for text, page in reversed(margins)}
     return _unhyphenated([*parts, *reversed(once.values())])
 
 
@@ -80,7 +81,8 @@ def _running(lines: Sequence[Line], body: float, pages: int) -> dict[int, Line]:
     """Lines at a height in the margin at which most lines repeat. The rest there name their chapter."""
     heights = defaultdict(list)
     for line in lines:
-        if min(line.depth, 1 - line.depth) < _MARGIN and line.size < 1.1 * body:
+        is_clause = MARKER.match(line.text) and ENDED.search(line.text)
+        if min(line.depth, 1 - line.depth) < _MARGIN and line.size < 1.1 * body and not is_clause:
             heights[round(line.bottom)].append(line)
     found = []
     for level in heights.values():

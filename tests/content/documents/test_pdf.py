@@ -85,6 +85,11 @@ def test_a_rule_in_a_footer_is_judged_once(typeset):
     assert clauses(path, "text", "form") == [*[(RULE, "paragraph")] * 3, (footer, "margin")]
 
 
+def test_clauses_that_differ_only_in_their_numbers_are_no_running_header(typeset):
+    path = typeset("#pagebreak()".join(f"{n}.1 Staff over {n}0 wait a year." for n in (4, 5, 6)))
+    assert clauses(path, "clause", "form") == [(f"{n}.1", "paragraph") for n in (4, 5, 6)]
+
+
 def test_two_columns_are_read_one_after_the_other(typeset):
     path = typeset(f"#set page(columns: 2)\n1.1 First, {LONG}.\n#colbreak()\n1.2 Second, {LONG}.")
     assert clauses(path) == [f"First, {LONG}.", f"Second, {LONG}."]
