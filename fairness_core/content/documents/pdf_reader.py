@@ -195,8 +195,8 @@ def _segments(line: list[Character], size: float, bottom: float) -> list[list[An
     segments: list[list[Any]] = []
     spaced = False
     for character in line:
-        text = (
-            _DRAWN_AS.get(character["text"], character["text"]) if character["width"] else character["text"]
+        text: str = character["text"]
+        text = _DRAWN_AS.get(text, text) if character["width"] else text
         )
         if text.isspace():
             spaced = True

@@ -24,7 +24,8 @@ _SEEDS = re.compile(
     rf"\b(?:(?:(?:{_UNIT}|(?:Level|Floor)\s\d+){_GAP})?{_HOUSE}{_GAP}"
     rf"(?:(?:{_WORD}\.?|\d+(?:st|nd|rd|th))[ \n]){{1,4}}(?:{_STREETS}|{_STREETS.upper()})\b"
     rf"|{_UNIT}(?={_GAP}(?:{_HOUSE}|{_WORD}))|(?i:p\.? ?o\.? box)[ \n]\d+"
-    rf"|{_HOUSE}{_GAP}(?i:rue|avenue|boulevard|chemin|impasse|allée?|quai|route|rang|montée)[ \n](?:{_LINK}[ \n]|[dl]['’]){{0,2}}{_WORD}"
+    rf"|{_HOUSE}{_GAP}(?i:rue|avenue|boulevard|chemin|impasse|allée?|quai|route|rang|montée)"
+    rf"[ \n](?:{_LINK}[ \n]|[dl]['’]){{0,2}}{_WORD}"
     rf"|(?:Via|Viale|Piazza|Corso|Calle|Avenida|Paseo|Plaza|Rua|ul\.)(?:[ \n](?:{_LINK}|{_WORD})){{1,5}}{_GAP}{_HOUSE}"
     rf"|(?:{_WORD}[ \n]?)?(?i:stra(?:ss|ß)e|str\.|weg|platz|gasse|allee|"
     rf"straat|laan|gracht|plein|gatan|vägen|vej)[ \n]{_HOUSE}"
@@ -48,7 +49,8 @@ _FIRST = re.compile(_TOKEN)
 # Any country's: capitals and numbers, with abbreviations and one foreign word for a street before a number.
 _PIECE = rf"(?:{_LINK}[ \n]){{0,2}}(?:(?:{CAPITAL}[a-z]{{0,4}}[.°º]){{1,4}}|(?:{_WORD}|#?\d[\w/-]{{0,12}})(?:(?<=-)\n\w+)?)"
 _RUN = re.compile(
-    rf"(?<![\w£$€]){_PIECE}(?:(?:\.?,| ,| [/#-])?[ \n](?:[^\W\d]{{2,9}}[ \n](?=\d{{1,3}}\w?\.?,))?{_PIECE}){{2,24}}"
+    rf"(?<![\w£$€]){_PIECE}(?:(?:\.?,| ,| [/#-])?[ \n](?:[^\W\d]{{2,9}}[ \n](?=\d{{1,3}}\w?\.?,))?"
+    rf"{_PIECE}){{2,24}}"
 )
 _POSTCODE = re.compile(
     r"(?<![\w/])(?:\d{4} ?[A-Z]{2}|\d\d-\n?\d{3}|\d{3}\s(?!00)\d\d|(?!(?:19|20)\d\d\b)\d{4,8})\b"
