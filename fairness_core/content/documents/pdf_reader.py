@@ -197,7 +197,6 @@ def _segments(line: list[Character], size: float, bottom: float) -> list[list[An
     for character in line:
         text: str = character["text"]
         text = _DRAWN_AS.get(text, text) if character["width"] else text
-        )
         if text.isspace():
             spaced = True
             continue

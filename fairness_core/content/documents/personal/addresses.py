@@ -47,7 +47,10 @@ _ONWARD = re.compile(rf"(?:(?:\.(?=,))?{_GAP}{_TOKEN}){{0,18}}")
 _BEFORE = re.compile(rf"(?<![\w'’-])(?:{_TOKEN}{_GAP}){{1,14}}(?:{_LINK}[ \n])?$")
 _FIRST = re.compile(_TOKEN)
 # Any country's: capitals and numbers, with abbreviations and one foreign word for a street before a number.
-_PIECE = rf"(?:{_LINK}[ \n]){{0,2}}(?:(?:{CAPITAL}[a-z]{{0,4}}[.°º]){{1,4}}|(?:{_WORD}|#?\d[\w/-]{{0,12}})(?:(?<=-)\n\w+)?)"
+_PIECE = (
+    rf"(?:{_LINK}[ \n]){{0,2}}"
+    rf"(?:(?:{CAPITAL}[a-z]{{0,4}}[.°º]){{1,4}}|(?:{_WORD}|#?\d[\w/-]{{0,12}})(?:(?<=-)\n\w+)?)"
+)
 _RUN = re.compile(
     rf"(?<![\w£$€]){_PIECE}(?:(?:\.?,| ,| [/#-])?[ \n](?:[^\W\d]{{2,9}}[ \n](?=\d{{1,3}}\w?\.?,))?"
     rf"{_PIECE}){{2,24}}"
