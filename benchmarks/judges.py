@@ -1,10 +1,10 @@
 """How often each local judge is right on public labelled texts, and how fast it is.
 
-    python -m benchmarks.judges [default] [zero-shot] [trained] [across] [speed] [overlap] [--save] [--keep FOLDER]
+    python -m benchmarks.judges [default] [zero-shot] [trained] [rotated] [across] [speed] [overlap]
 
 Every set is dealt into five parts by its split key. A trained judge learns from parts 1 to 4 and is measured on
 part 0. The built-in judges were developed against parts 3 and 4, and are measured on the others. With no names,
-everything runs, which takes about 20 minutes of one core. `--quick` times the two built-in judges.
+everything runs, which takes about 30 minutes of one core. `--quick` times the two built-in judges.
 """
 
 import argparse
@@ -21,14 +21,14 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.timing import reference_data
-from fairness_core.content.evaluation import BIASED_F1, evaluate, flagged_name
+from fairness_core.content.evaluation import BIASED_F1, compare, evaluate, flagged_name
 from fairness_core.content.judge import Item, Judge, Measurement
-from fairness_core.content.labelled import LabelledRows
+from fairness_core.content.labelled import FOLDS, LabelledRows
 from fairness_core.content.local.default import WEIGHTS, DefaultJudge
 from fairness_core.content.local.examples import examples
 from fairness_core.content.local.measured import MEASURED
 from fairness_core.content.local.trained import EXTENSION, load_judge
-from fairness_core.content.local.training import train
+from fairness_core.content.local.training import learn, train
 from fairness_core.content.local.zero_shot import ZeroShotJudge
 from fairness_core.data.reading import Source, read_table
 from fairness_core.spec.options.reading import ReadingOptions
@@ -48,7 +48,7 @@ SHOWN = {
 }
 UNSEEN_PARTS = {"HateCheck": 3, "MGSD": 1, "FSB": 3, "CrowS": 3, EVERYDAY: 5}
 ZERO_SHOT_ROWS = {"HateCheck": 300, "MGSD": 150, EVERYDAY: 100}
-PARTS = ("default", "zero-shot", "trained", "across", "speed", "overlap")
+PARTS = ("default", "zero-shot", "trained", "rotated", "across", "speed", "overlap")
 
 
 @cache
@@ -97,6 +97,26 @@ def trained(name: str, folder: Path) -> Judge:
         path.write_bytes(train(labelled(name)).to_bytes())
         print(f"Trained on {name} in {time.process_time() - start:.0f} s of processor time", flush=True)
     return load_judge(Source.of(path))
+
+
+def trained_without(name: str, part: int, folder: Path) -> Judge:
+    if part == 0:
+        return trained(name, folder)
+    path = folder / f"{SETS[name]}-{part}{EXTENSION}"
+    if not path.exists():
+        path.write_bytes(learn(labelled(name).take(labelled(name).folds() != part)).to_bytes())
+    return load_judge(Source.of(path))
+
+
+def rotated(name: str, folder: Path) -> None:
+    """A fifth of a small set says little, so each part is held out in turn."""
+    rows, judgements = labelled(name), []
+    folds = rows.folds()
+    for part in range(FOLDS):
+        texts = rows.texts[folds == part]
+        judgements += trained_without(name, part, folder).judge([Item(text) for text in texts])
+    rates = compare(judgements, rows.take(np.argsort(folds, kind="stable"))).measurements
+    show(f"Trained on {name}, each part held out in turn", (replace(rate, data=name) for rate in rates))
 
 
 def across(folder: Path) -> None:
@@ -172,6 +192,8 @@ def main() -> None:
                         f"Trained on {name}",
                         (replace(r, data=name) for r in trained(name, folder).error_rates),
                     )
+            elif part == "rotated":
+                rotated("FSB", folder)
             elif part == "across":
                 across(folder)
             elif part == "speed":
