@@ -104,6 +104,10 @@ class Dataset:
             self._memo[key] = compute()
         return self._memo[key]
 
+    def forget(self) -> None:
+        self._memo.clear()
+        self.undecided._memo.clear()
+
     @property
     def undecided(self) -> "Dataset":
         """These rows before the threshold was applied. What reads no decision is kept there, for every threshold."""

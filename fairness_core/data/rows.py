@@ -68,7 +68,8 @@ class Rows:
         repeats = self.dataset.repeats
         return len(self) if repeats is None else int(repeats[self.index].sum())
 
-    @cached_property
+    # Not cached: rows that held themselves would keep their arrays until the collector ran.
+    @property
     def band(self) -> tuple["Rows", "Rows"]:
         """These rows at the least and the greatest score that they may have."""
         dataset, tally = self.dataset, self.dataset.tally

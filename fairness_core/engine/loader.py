@@ -57,6 +57,12 @@ class Loader:
             if all(getattr(self.inputs, role) == getattr(earlier.inputs, role) for role in roles):
                 self._memo.copy_from(earlier._memo, steps)
 
+    def close(self) -> None:
+        """Let go of the rows and the model. They refer back to this, so they would wait for the collector."""
+        for dataset in self._memo.kept("dataset"):
+            dataset.forget()
+        self._memo = Memo()
+
     def columns(self, spec: AuditSpec) -> list[str] | None:
         """Those to read, or None for all."""
         is_narrow = self._narrow and not (spec.model_command or spec.model_url)

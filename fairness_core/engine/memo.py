@@ -25,6 +25,9 @@ class Memo:
     def has(self, step: str, key: str) -> bool:
         return key in self._steps[step]
 
+    def kept(self, step: str) -> list[Any]:
+        return list(self._steps[step].values())
+
     def copy_from(self, other: "Memo", steps: Collection[str]) -> None:
         with other._guard:
             self._steps.update({step: other._steps[step].copy() for step in steps})

@@ -1,9 +1,11 @@
+import gc
 from dataclasses import replace
 
 import pandas as pd
 import pytest
 
-from fairness_core.api import prepare
+from fairness_core.api import audit, prepare
+from fairness_core.data.dataset import Dataset
 from fairness_core.data.reading import Source
 from fairness_core.engine import loader
 from fairness_core.engine.auditor import Auditor
@@ -71,3 +73,19 @@ def test_other_training_rows_give_another_background(tmp_path):
     second.inherit(first)
     mean_score = second.model(spec).probabilities(best)[:, 1].mean()
     assert second.findings("explain", spec).details["base"] == pytest.approx(mean_score, abs=0.01)
+
+
+def test_a_finished_audit_holds_no_rows_even_before_the_collector_runs():
+    def datasets():
+        return sum(type(each) is Dataset for each in gc.get_objects())
+
+    options = sample_options("lending") | {"only": ["explain"]}
+    # The first run imports libraries, and some of those keep the frames that imported them.
+    audit(**options)
+    gc.collect()
+    gc.disable()
+    try:
+        before = datasets()
+        assert audit(**options).root_causes.size and datasets() == before
+    finally:
+        gc.enable()

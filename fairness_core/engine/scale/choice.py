@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
 from fairness_core.checks.profiles import profile_of
@@ -31,7 +31,8 @@ def auditor_for(inputs: Inputs, spec: AuditSpec, narrow: bool = False) -> Iterat
     auditor = Auditor(inputs, narrow)
     engine, needs_rows = _chosen(auditor, spec), list(_needing_rows(inputs, spec))
     if engine == "pandas":
-        yield auditor
+        with closing(auditor):
+            yield auditor
         return
     if needs_rows:
         why = "The data is too large for this machine's memory, so DuckDB has to sum it."
@@ -51,7 +52,7 @@ def auditor_for(inputs: Inputs, spec: AuditSpec, narrow: bool = False) -> Iterat
             from fairness_core.engine.scale import spark
 
             backend = cleanup.enter_context(spark.started(getattr(inputs.data, "sparkSession", None)))
-        yield SummingAuditor(inputs, narrow, backend, cleanup)
+        yield cleanup.enter_context(closing(SummingAuditor(inputs, narrow, backend, cleanup)))
 
 
 def is_spark_frame(data: Any) -> bool:
