@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -67,7 +67,7 @@ def change_ratios(case: Case) -> Iterator[Ratio]:
         trivial = _trivial_redraw(browser)
         visitor = TimedVisitor(browser, server)
         visitor.bring(case)
-        changes = {
+        changes: dict[str, tuple[str, Callable[..., None], Sequence[tuple[str, object]]]] = {
             "a threshold": (
                 "Data",
                 visitor.enter,
