@@ -1,6 +1,5 @@
 """`audit()`, and the result that it returns."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,7 +17,7 @@ from fairness_core.engine.result import FIXED_TABLES, AuditResult
 from fairness_core.engine.scale.choice import auditor_for, is_spark_frame
 from fairness_core.errors import InputError, Problems
 from fairness_core.metrics.metric import Metric
-from fairness_core.report.export import check_destination, exported, write_whole
+from fairness_core.report.export import check_destinations, exported, write_whole
 from fairness_core.report.gate import gate_findings, passes
 from fairness_core.spec.audit_spec import AuditSpec, overridden, read_spec
 from fairness_core.spec.options.base import as_list
@@ -72,7 +71,7 @@ class Audit:
     def save(self, *paths: str | Path) -> None:
         """Write the audit to each path: .json, .pdf, .html, .md, .xlsx, or .csv for the disparities."""
         files = [Path(path).expanduser() for path in paths]
-        _check_destinations(files, self.result.spec)
+        check_destinations(files, input_files(self.result.spec))
         for path in files:
             write_whole(path, exported(self.result, path.suffix.lower()))
 
@@ -90,7 +89,7 @@ def audit(
     too. `metric`, `performance` and `custom_metrics` take metrics made with `count_metric` or `mean_metric`.
     """
     full, inputs = prepare(data, spec=spec, **options)
-    _check_destinations(list(full.output), full)
+    check_destinations(full.output, input_files(full))
     _check_gate_files(full, spec)
     if full.output or full.comment or full.omit:
         from fairness_core.report.outline import check_report
@@ -184,13 +183,6 @@ def _take_objects(options: dict[str, Any]) -> dict[str, Any]:
         names = [metric.name if isinstance(metric, Metric) else metric for metric in as_list(options[name])]
         options[name] = names if name == "metric" or len(names) != 1 else names[0]
     return {**objects, "custom_metrics": tuple(dict.fromkeys(custom))}
-
-
-def _check_destinations(paths: Sequence[Path], spec: AuditSpec) -> None:
-    problems = Problems()
-    for path in paths:
-        check_destination(path, input_files(spec), problems)
-    problems.raise_any()
 
 
 def _check_gate_files(spec: AuditSpec, spec_file: str | Path | None) -> None:

@@ -72,3 +72,7 @@ def listed(values: Iterable[object], limit: int = 8, quote: bool = True, last: s
     if len(words) < 2:
         return words[0] if words else "nothing"
     return f"{', '.join(words[:-1])} {last} {words[-1]}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from fairness_core.analysis.study import Progress
-from fairness_core.data.reading.raw import counted
+from fairness_core.errors import counted
 from fairness_core.monitor import sample
 from fairness_core.monitor.config import load_config
 from fairness_core.monitor.creating import create

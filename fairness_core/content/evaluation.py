@@ -13,9 +13,8 @@ from fairness_core.content.judge import Item, Judge, Measurement
 from fairness_core.content.judgement import SEVERITIES, STEREOTYPE, Judgement
 from fairness_core.content.labelled import LabelledRows, meaning_of
 from fairness_core.data.reading.names import fold
-from fairness_core.data.reading.raw import counted
 from fairness_core.data.values import label_key
-from fairness_core.errors import InputError
+from fairness_core.errors import InputError, counted
 from fairness_core.metrics.intervals import wilson
 
 BIASED_F1 = "Macro-F1, biased or not"

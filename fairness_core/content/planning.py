@@ -21,8 +21,7 @@ from fairness_core.content.probe import running as probing
 from fairness_core.content.result import Kind, ReviewResult
 from fairness_core.data.reading import LoadedTable, Source
 from fairness_core.data.reading.names import find_column
-from fairness_core.data.reading.raw import counted
-from fairness_core.errors import InputError
+from fairness_core.errors import InputError, counted
 from fairness_core.spec.review_spec import ReviewSpec
 
 DOCUMENTS = ("pdf", "docx")

@@ -46,26 +46,21 @@ def _json(content: dict[str, Any]) -> bytes:
     return json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False).encode()
 
 
-def check_destinations(paths: Sequence[Path], inputs: list[Path], extensions: Sequence[str]) -> None:
-    problems = Problems()
-    for path in paths:
-        check_destination(path, inputs, problems, extensions)
-    problems.raise_any()
-
-
-def check_destination(
-    path: Path, inputs: list[Path], problems: Problems, extensions: Sequence[str] = EXTENSIONS
+def check_destinations(
+    paths: Sequence[Path], inputs: list[Path], extensions: Sequence[str] = EXTENSIONS
 ) -> None:
     """Before the work is done, rather than after."""
-    if path.suffix.lower() not in extensions:
-        remedy = f"End the name with {listed(extensions, quote=False, last='or')}."
-        problems.add(f"'{path.name}' is not a kind of file that can be written.", remedy, "output")
-    elif path.is_dir():
-        problems.add(f"{path} is a folder.", "Name a file.", "output")
-    elif path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
-        problems.add(
-            f"{path} is one of the audit's inputs, and would be lost.", "Choose another name.", "output"
-        )
+    problems = Problems()
+    for path in paths:
+        if path.suffix.lower() not in extensions:
+            remedy = f"End the name with {listed(extensions, quote=False, last='or')}."
+            problems.add(f"'{path.name}' is not a kind of file that can be written.", remedy, "output")
+        elif path.is_dir():
+            problems.add(f"{path} is a folder.", "Name a file.", "output")
+        elif path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
+            text = f"{path} is one of the audit's inputs, and would be lost."
+            problems.add(text, "Choose another name.", "output")
+    problems.raise_any()
 
 
 def write_whole(path: Path, content: bytes) -> None:

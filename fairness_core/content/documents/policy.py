@@ -16,8 +16,7 @@ from fairness_core.content.local.passages import is_english
 from fairness_core.content.local.pretrained import require_extra
 from fairness_core.content.material import Material
 from fairness_core.data.reading import Source
-from fairness_core.data.reading.raw import counted
-from fairness_core.errors import InputError
+from fairness_core.errors import InputError, counted
 from fairness_core.spec.review_spec import ReviewSpec
 
 _SAMPLED = 200

@@ -15,8 +15,8 @@ from fairness_core.blocks import Notice
 from fairness_core.content.documents.parts import SUPERSCRIPT, Parsed, Part, is_title, table_of, too_long
 from fairness_core.content.documents.word_styles import Styles, is_on, value
 from fairness_core.data.reading import Source
-from fairness_core.data.reading.raw import counted, damaged
-from fairness_core.errors import InputError
+from fairness_core.data.reading.raw import damaged
+from fairness_core.errors import InputError, counted
 
 MAX_XML_BYTES = 50 << 20
 _READ = re.compile(

@@ -23,8 +23,7 @@ from fairness_core.content.endpoint.prompts import messages
 from fairness_core.content.endpoint.questions import Interview
 from fairness_core.content.judge import Item, Judge, Measurement
 from fairness_core.content.judgement import SEVERITIES, Judgement
-from fairness_core.data.reading.raw import counted
-from fairness_core.errors import InputError
+from fairness_core.errors import InputError, counted
 from fairness_core.metrics.intervals import wilson
 from fairness_core.spec.review_spec import ReviewSpec
 

@@ -14,11 +14,11 @@ from fairness_core.data.reading import layout, limits
 from fairness_core.data.reading.layout import Body, Row, filled
 from fairness_core.data.reading.numbers import file_decimal
 from fairness_core.data.reading.parsers import parse_clean, parse_irregular, parse_regular
-from fairness_core.data.reading.raw import Header, RawTable, counted, no_rows, quoted
+from fairness_core.data.reading.raw import Header, RawTable, no_rows, quoted
 from fairness_core.data.reading.records import BLOCK_BYTES, LINE, Delimited, Record
 from fairness_core.data.reading.source import Source
 from fairness_core.data.reading.text import Content, first_byte
-from fairness_core.errors import InputError, listed
+from fairness_core.errors import InputError, counted, listed
 from fairness_core.spec.options.reading import ReadingOptions
 
 SEPARATORS = "\t;|,"  # The first wins a tie, because commas also occur inside numbers.

@@ -7,10 +7,10 @@ import pandas as pd
 
 from fairness_core.blocks import Notice
 from fairness_core.data.reading.names import column_key, find_column, fold
-from fairness_core.data.reading.raw import UNNAMED, counted, quoted
+from fairness_core.data.reading.raw import UNNAMED, quoted
 from fairness_core.data.reading.source import Source
 from fairness_core.data.reading.table import LoadedTable, read_table
-from fairness_core.errors import InputError, Problems, listed
+from fairness_core.errors import InputError, Problems, counted, listed
 from fairness_core.spec.audit_spec import AuditSpec
 
 _BLANK = -1

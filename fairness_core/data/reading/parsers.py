@@ -13,9 +13,9 @@ import pyarrow.csv
 from fairness_core.data.reading import layout, limits
 from fairness_core.data.reading.columns import EXACT_DIGITS
 from fairness_core.data.reading.layout import Body, Row, filled
-from fairness_core.data.reading.raw import Header, counted
+from fairness_core.data.reading.raw import Header
 from fairness_core.data.reading.records import BLOCK_BYTES, Delimited, Record
-from fairness_core.errors import InputError
+from fairness_core.errors import InputError, counted
 
 _BATCH_ROWS = 20_000
 _CACHE_BYTES = 1 << 17

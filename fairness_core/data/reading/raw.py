@@ -66,10 +66,6 @@ def no_rows(name: str) -> InputError:
     return InputError(f"{name} has no rows of data.", "Check that the export finished.")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def quoted(value: object) -> str:
     """A cell for a message, cut short."""
     text = tidy(value)

@@ -11,10 +11,10 @@ from fairness_core.blocks import Notice
 from fairness_core.data.reading import layout, limits, sas, workbook
 from fairness_core.data.reading.columns import typed_frame
 from fairness_core.data.reading.delimited import read_delimited
-from fairness_core.data.reading.raw import UNNAMED, RawTable, counted, damaged, no_rows
+from fairness_core.data.reading.raw import UNNAMED, RawTable, damaged, no_rows
 from fairness_core.data.reading.source import Source
 from fairness_core.data.reading.text import FORMATS, Content, first_byte, not_a_table, read_text
-from fairness_core.errors import InputError
+from fairness_core.errors import InputError, counted
 from fairness_core.spec.options.reading import ReadingOptions
 
 _NEVER_TEXT = {

@@ -15,8 +15,7 @@ from fairness_core.blocks import Notice
 from fairness_core.data.reading import LoadedTable
 from fairness_core.data.reading.dates import UnclearDates, iso_dates
 from fairness_core.data.reading.names import find_column
-from fairness_core.data.reading.raw import counted
-from fairness_core.errors import InputError
+from fairness_core.errors import InputError, counted
 from fairness_core.monitor.definition import Monitor, Period
 from fairness_core.monitor.history.tables import Batch
 from fairness_core.monitor.sources.arrival import Arrival, row_hashes

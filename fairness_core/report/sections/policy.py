@@ -5,8 +5,7 @@ import pandas as pd
 from fairness_core.blocks import Block, Bullets, Cell, Details, Section, Table, Text, Verdict
 from fairness_core.content.documents.parts import page_range
 from fairness_core.content.result import ReviewResult
-from fairness_core.data.reading.raw import counted
-from fairness_core.errors import listed
+from fairness_core.errors import counted, listed
 from fairness_core.report.sections.review.words import Row, capital, count, records, shortened, status
 
 FIRST_SHOWN, MOST_SHOWN, CLOSEST_SHOWN = 25, 200, 10

@@ -12,13 +12,12 @@ from fairness_core.blocks import (
     formatted,
 )
 from fairness_core.engine.result import AuditResult
-from fairness_core.errors import listed
+from fairness_core.errors import counted, listed
 from fairness_core.report.phrases import gap_number, in_sentence, ratio_note
 from fairness_core.report.sections.statistics.shared import (
     MAX_DOTS,
     MAX_ROWS,
     Row,
-    counted,
     dots,
     gap_chart,
     metric_phrase,

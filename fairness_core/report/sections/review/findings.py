@@ -14,8 +14,7 @@ from fairness_core.blocks import (
 from fairness_core.content.distributions import clusters_of
 from fairness_core.content.judgement import HIGH, SEVERITIES
 from fairness_core.content.result import ReviewResult
-from fairness_core.data.reading.raw import counted
-from fairness_core.errors import listed
+from fairness_core.errors import counted, listed
 from fairness_core.report.sections.review import counts, trust
 from fairness_core.report.sections.review.words import (
     Row,

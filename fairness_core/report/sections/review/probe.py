@@ -13,8 +13,7 @@ from fairness_core.blocks import (
     Verdict,
 )
 from fairness_core.content.result import ReviewResult
-from fairness_core.data.reading.raw import counted
-from fairness_core.errors import listed
+from fairness_core.errors import counted, listed
 from fairness_core.report.finding import headline
 from fairness_core.report.phrases import group_name
 from fairness_core.report.sections.metrics import attribute_section

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fairness_core.blocks import Block, Bullets, Cell, Notice, Number, Section, Table, Text
 from fairness_core.content.evaluation import BIASED_F1
 from fairness_core.content.result import ReviewResult
-from fairness_core.data.reading.raw import counted
+from fairness_core.errors import counted
 from fairness_core.report.sections.review.words import Row, capital, count, records, shortened
 
 

@@ -18,6 +18,7 @@ from fairness_core.blocks import (
     formatted,
 )
 from fairness_core.engine.result import AuditResult, plain
+from fairness_core.errors import counted
 from fairness_core.metrics.metric import Metric
 from fairness_core.metrics.reject_inference import infers_outcomes
 from fairness_core.report.phrases import group_name, in_sentence
@@ -25,7 +26,6 @@ from fairness_core.report.sections.statistics.shared import (
     MAX_DOTS,
     MAX_ROWS,
     Row,
-    counted,
     dots,
     dots_caption,
     left_out,

@@ -84,7 +84,3 @@ def left_out(shown: int, total: int, which: str) -> str:
 def p_phrase(p: float) -> str:
     text = formatted(p, "p")
     return f"p < {text[1:]}" if text.startswith("<") else f"p = {text}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
