@@ -45,7 +45,7 @@ class Description(_Versioned):
     english_only: bool = True
     rows: int = 0
     error_rates: tuple[Measurement, ...] = ()
-    learnt: tuple[str, ...] = Field((), repr=False)
+    learnt: tuple[str, ...] = Field(default=(), repr=False)
     """The `digest` of each text that it learnt from, so that it is never scored on them."""
 
     @property
