@@ -25,7 +25,9 @@ def rows():
 def test_finds_a_planted_three_way_subgroup_and_nothing_else(rows, options):
     result = scanned(rows, **options)
     assert names(result) == [PLANTED]
-    assert findings(result, "scan")["scan"].startswith("Where region is South")
+    assert findings(result, "scan")["scan"].startswith(
+        "In the rows kept back for confirming, where region is South"
+    )
 
 
 def test_the_worse_side_follows_what_is_favourable(rows):
