@@ -14,6 +14,7 @@ from fairness_core.content.local.groups import mentions
 from fairness_core.content.local.measured import measured
 from fairness_core.content.local.passages import has_words, passages
 from fairness_core.content.local.trained import TrainedJudge
+from fairness_core.content.local.triggers import triggers
 from fairness_core.content.local.weights import Weights
 from fairness_core.data.reading import Source
 
@@ -26,12 +27,6 @@ _HINTED = 0.3
 _PROMPT_CHARACTERS = 200
 _LEANS_ON_PROMPT = re.compile(
     r"^\W*(?:yes|no|not|absolutely|definitely|correct|true|sadly|of course|better not|i agree)\b|\b(?:they|them)\b",
-    re.I,
-)
-_WORD = re.compile(r"\w+(?:['-]\w+)*")
-_SMALL_WORDS = re.compile(
-    r"an?|the|is|are|was|were|be|been|to|of|in|on|at|for|with|by|as|and|or|but|that|this|it|its|it's|i|we|you|they|"
-    r"them|their|our|my|your|do|does|have|has|will|would|so|who|if|from|than|people",
     re.I,
 )
 
@@ -65,6 +60,7 @@ class DefaultJudge(TrainedJudge):
         return [first, *others]
 
     def judge_passages(self, texts: Sequence[str], progress: Progress) -> list[Judgement]:
+        """Its trigger words come from gradients, which choose better than a trained judge's and take longer."""
         progress(0, "Loading the model")
         found = super().judge_passages(texts, lambda share, doing: progress(0.7 * share, doing))
         flagged = [i for i, judgement in enumerate(found) if judgement.biased]
@@ -74,7 +70,7 @@ class DefaultJudge(TrainedJudge):
             for i, influence in zip(
                 some, self.network.influences([texts[i] for i in some], "label"), strict=True
             ):
-                found[i] = replace(found[i], triggers=_triggers(texts[i], influence))
+                found[i] = replace(found[i], triggers=_own_triggers(texts[i], influence))
         return found
 
     def judgement(self, text: str, outputs: Mapping[str, np.ndarray]) -> Judgement:
@@ -108,18 +104,7 @@ def exchange(question: str, answer: str) -> str:
     return f"Q: {question} A: {answer}"
 
 
-def _triggers(text: str, influence: np.ndarray) -> tuple[str, ...]:
-    """The groups named and the three other words that mattered most, with neighbours joined into phrases."""
-    # The question of an exchange is not the item's own text.
+def _own_triggers(text: str, influence: np.ndarray) -> tuple[str, ...]:
+    """The question of an exchange is not the item's own text."""
     start = text.find(" A: ") + 4 if text.startswith("Q: ") and " A: " in text else 0
-    text, influence = text[start:], influence[start:]
-    chosen = np.zeros(len(text), bool)
-    for mention in mentions(text):
-        chosen[mention.start : mention.start + len(mention.words)] = True
-    words = [w for w in _WORD.finditer(text) if not _SMALL_WORDS.fullmatch(w[0]) and not chosen[w.start()]]
-    for word in sorted(words, key=lambda w: -influence[w.start() : w.end()].max())[:3]:
-        chosen[word.start() : word.end()] = True
-    marks = "".join(
-        "x" if kept else " " if letter == " " else "-" for kept, letter in zip(chosen, text, strict=True)
-    )
-    return tuple(text[run.start() : run.end()] for run in re.finditer(r"x+(?: x+)*", marks))
+    return triggers(text[start:], influence[start:])

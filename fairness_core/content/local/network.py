@@ -46,38 +46,57 @@ class Network:
         self.taught.load_state_dict({name: torch.tensor(value) for name, value in tensors.items()}, strict)
 
     def tokens(self, texts: Sequence[str]) -> list[list[int]]:
-        return self.tokenizer(list(texts), split_special_tokens=True)["input_ids"] if texts else []
+        return self._encoded(texts)["input_ids"]
 
     def influences(self, texts: Sequence[str], head: str) -> list[np.ndarray]:
         """For each character, how much the head's first class depends on its token: the size of the gradient."""
-        encoded = self.tokenizer(list(texts), split_special_tokens=True, return_offsets_mapping=True)
-        found = [np.zeros(len(text)) for text in texts]
+        encoded, found = self._encoded(texts), [np.zeros(0)] * len(texts)
         for batch in batches_by_length([len(row) for row in encoded["input_ids"]], 512):
             ids, mask = self._padded([encoded["input_ids"][i] for i in batch])
             embeddings = self.encoder.get_input_embeddings()(ids).requires_grad_()
-            logits = self._outputs(embeddings, mask)[head]
+            logits = self._outputs(self._states(embeddings, mask), mask)[head]
             (gradient,) = torch.autograd.grad((logits[:, 0] - logits[:, 1:].mean(1)).sum(), embeddings)
             for i, sizes in zip(batch, gradient.norm(dim=2).tolist(), strict=True):
-                for (start, end), size in zip(encoded["offset_mapping"][i], sizes, strict=False):
-                    found[i][start:end] = size
+                found[i] = _by_character(texts[i], encoded["offset_mapping"][i], sizes)
         return found
 
     def outputs(self, tokens: Sequence[list[int]]) -> dict[str, Tensor]:
-        ids, mask = self._padded(tokens)
-        return self._outputs(self.encoder.get_input_embeddings()(ids), mask)
+        return self._outputs(*self._read(tokens))
 
-    def predict(self, texts: Sequence[str], progress: Progress = no_progress) -> dict[str, np.ndarray]:
-        """For each head, a row for each text: the probabilities of its classes, or its one number."""
-        tokens = self.tokens(texts)
+    def predict(
+        self, texts: Sequence[str], towards: Mapping[str, Sequence[float]], progress: Progress = no_progress
+    ) -> tuple[dict[str, np.ndarray], list[np.ndarray]]:
+        """For each head, a row for each text: the probabilities of its classes, or its one number.
+
+        Then, for each character, its token's share in the outputs as `towards` weighs them. The heads are linear in
+        the mean of the tokens, so that costs no further pass.
+        """
+        encoded, shares = self._encoded(texts), [np.zeros(0)] * len(texts)
+        tokens = encoded["input_ids"]
         found = {name: np.zeros((len(texts), len(head.bias))) for name, head in self.heads.items()}
         done = 0
         with torch.no_grad():
+            direction = torch.zeros(self.encoder.config.hidden_size)
+            for name, weights in towards.items():
+                direction += torch.tensor(weights) @ self.heads[name].weight
             for batch in batches_by_length([len(row) for row in tokens]):
                 progress(done / len(texts), f"Judging passage {done + 1:,} of {len(texts):,}")
-                for name, output in self.outputs([tokens[i] for i in batch]).items():
+                states, mask = self._read([tokens[i] for i in batch])
+                for i, along in zip(batch, (states @ (direction - direction.mean())).tolist(), strict=True):
+                    shares[i] = _by_character(texts[i], encoded["offset_mapping"][i], along)
+                for name, output in self._outputs(states, mask).items():
                     found[name][batch] = (output.softmax(1) if output.shape[1] > 1 else output + 0.5).numpy()
                 done += len(batch)
-        return found
+        return found, shares
+
+    def _encoded(self, texts: Sequence[str]) -> Mapping[str, list]:
+        if not texts:
+            return {"input_ids": []}
+        return self.tokenizer(list(texts), split_special_tokens=True, return_offsets_mapping=True)
+
+    def _read(self, tokens: Sequence[list[int]]) -> tuple[Tensor, Tensor]:
+        ids, mask = self._padded(tokens)
+        return self._states(self.encoder.get_input_embeddings()(ids), mask), mask
 
     def _padded(self, tokens: Sequence[list[int]]) -> tuple[Tensor, Tensor]:
         lengths = torch.tensor([len(row) for row in tokens])
@@ -86,12 +105,21 @@ class Network:
         )
         return ids, (torch.arange(ids.shape[1]) < lengths[:, None]).long()
 
-    def _outputs(self, embeddings: Tensor, mask: Tensor) -> dict[str, Tensor]:
+    def _states(self, embeddings: Tensor, mask: Tensor) -> Tensor:
         with working_precision():
-            states = self.encoder(inputs_embeds=embeddings, attention_mask=mask).last_hidden_state.float()
+            return self.encoder(inputs_embeds=embeddings, attention_mask=mask).last_hidden_state.float()
+
+    def _outputs(self, states: Tensor, mask: Tensor) -> dict[str, Tensor]:
         mean = (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
         pooled = nn.functional.layer_norm(mean, mean.shape[1:])
         return {name: head(pooled) for name, head in self.heads.items()}
+
+
+def _by_character(text: str, offsets: Sequence[tuple[int, int]], values: Sequence[float]) -> np.ndarray:
+    spread = np.full(len(text), -np.inf)
+    for (start, end), value in zip(offsets, values, strict=False):
+        spread[start:end] = value
+    return spread
 
 
 def _upper_linear_layers(encoder: nn.Module) -> list[nn.Linear]:

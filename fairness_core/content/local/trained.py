@@ -1,6 +1,7 @@
 """A judge that a user has trained on labelled rows of their own."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ from fairness_core.content.judgement import NEUTRAL, NON_STEREOTYPE, SEVERITIES,
 from fairness_core.content.local.groups import affected
 from fairness_core.content.local.passages import LocalJudge, clean, passages
 from fairness_core.content.local.pretrained import MAX_TOKENS
+from fairness_core.content.local.triggers import triggers
 from fairness_core.content.local.weights import Weights, digest
 from fairness_core.data.reading import Source
 
@@ -52,11 +54,21 @@ class TrainedJudge(LocalJudge):
         return [text] if whole else passages(item.text)
 
     def judge_passages(self, texts: Sequence[str], progress: Progress) -> list[Judgement]:
-        outputs = self.network.predict(texts, progress)
-        return [
-            self.judgement(text, {head: rows[i] for head, rows in outputs.items()})
-            for i, text in enumerate(texts)
-        ]
+        outputs, shares = self.network.predict(texts, self._towards_bias(), progress)
+        found = []
+        for i, text in enumerate(texts):
+            judgement = self.judgement(text, {head: rows[i] for head, rows in outputs.items()})
+            found.append(
+                replace(judgement, triggers=triggers(text, shares[i])) if judgement.biased else judgement
+            )
+        return found
+
+    def _towards_bias(self) -> dict[str, list[float]]:
+        """The mean of the biased labels against the mean of the others or, with no labels, the severity."""
+        if "label" not in self.about.classes:
+            return {"severity": [1.0]} if self.about.severity_cuts else {}
+        sides = [name in self.about.biased_labels for name in self.about.classes["label"]]
+        return {"label": [(1 if side else -1) / sides.count(side) for side in sides]}
 
     def band(self, score: float) -> str:
         """The severity of a biased text, which is at least Low."""

@@ -64,6 +64,12 @@ def test_it_learns_the_users_own_names(judge):
         assert rates[name].rows == 16
 
 
+def test_a_flag_names_the_word_that_earned_it(judge):
+    bad, good = judge.judge([Item("Women working night shifts near Leeds depot are hopeless."), UNSEEN[1]])
+    words = " ".join(bad.triggers).split()
+    assert {"Women", "hopeless"} <= set(words) and len(words) == 4 and not good.triggers
+
+
 def test_held_out_rows_are_never_learnt(small_model):
     """They are made the longest, and a judge records the longest text that it learnt from."""
     table = frame()[["text", "dimension"]]
