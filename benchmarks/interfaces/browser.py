@@ -19,6 +19,7 @@ for (const kind of ["pointerup", "keydown", "change"])
   addEventListener(kind, () => (window.pressed = performance.now()), true);
 new MutationObserver((changes) => {
   const counts = (change) => change.attributeName || change.target.closest?.('[data-testid="stMain"]');
+  if (!window.judged && document.querySelector(".fw-verdict")) window.judged = performance.now();
   if (changes.some(counts)) window.changed = performance.now();
 }).observe(document, {subtree: true, childList: true, attributeFilter: ["data-test-script-state"]});
 """

@@ -106,13 +106,10 @@ def sample_ratios() -> Iterator[Ratio]:
     ):
         for who in ("first ever", "again"):
             visitor = TimedVisitor(browser, server)
-            yield Ratio(
-                f"Try a sample, {who}",
-                visitor.timed(visitor.try_sample).seconds,
-                "the goal",
-                SAMPLE_SECONDS,
-                1,
-            )
+            drawn = visitor.timed(visitor.try_sample).seconds
+            judged = visitor.page.evaluate("window.judged - window.pressed") / 1000
+            yield Ratio(f"Try a sample, {who}: the verdict", judged, "the goal", SAMPLE_SECONDS, 1)
+            yield Ratio(f"Try a sample, {who}: every chart", drawn, "the verdict", judged)
 
 
 def _trivial_redraw(browser: Browser) -> float:

@@ -33,16 +33,17 @@ def start_up_ratios() -> Iterator[Ratio]:
 
     importing = seconds(sys.executable, "-c", "import pandas")
     yield Ratio("`fairness --help`", seconds(FAIRNESS, "--help"), "importing pandas", importing, 1)
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "rows.csv")
-        new_rows(1_000_000).iloc[:, :6].to_csv(path, index=False)
-        reading = seconds(sys.executable, "-c", "import sys, pandas; pandas.read_csv(sys.argv[1])", path)
-        roles = "--protected sex ethnicity age --target outcome --decision decision --score score"
-        words = f"{roles} --positive-is favourable --only metrics".split()
-        auditing = seconds(FAIRNESS, "audit", "--data", path, *words)
-    yield Ratio(
-        "`fairness audit --only metrics`, 1,000,000 rows", auditing, "pandas reading them", reading, 2.5
-    )
+    roles = "--protected sex ethnicity age --target outcome --positive-is favourable --only metrics"
+    for what, columns, said in (("decisions", 5, ""), ("decisions and scores", 6, "--score score")):
+        with TemporaryDirectory() as folder:
+            path = Path(folder, "rows.csv")
+            new_rows(1_000_000).iloc[:, :columns].to_csv(path, index=False)
+            reading = seconds(sys.executable, "-c", "import sys, pandas; pandas.read_csv(sys.argv[1])", path)
+            auditing = seconds(
+                FAIRNESS, "audit", "--data", path, *f"{roles} --decision decision {said}".split()
+            )
+        name = f"`fairness audit --only metrics`, 1,000,000 {what}"
+        yield Ratio(name, auditing, "pandas reading them", reading, 2.5)
 
 
 def _time_here(spec: str, warm_up: str, analyses: Sequence[str]) -> dict[str, tuple[float, float]]:

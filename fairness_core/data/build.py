@@ -1,5 +1,6 @@
 """From a table and a spec to a Dataset, with every row accounted for."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
@@ -18,7 +19,7 @@ from fairness_core.data.tasks.reader import Reader
 from fairness_core.errors import InputError
 from fairness_core.spec.audit_spec import AuditSpec
 
-MAX_THREADS = 4
+THREADS = min(os.cpu_count() or 1, 4)
 DECIDING = {"threshold", "top_fraction", "segment_threshold"}
 _TASKS: dict[str, Any] = {
     "binary": binary,
@@ -62,7 +63,7 @@ def code_rows(
     rows = frame if used is None else frame[named_columns(spec, (*GROUP_OPTIONS, "segment"))].take(used)
     attributes: list[Attribute] = []
     # Hashing text is most of the work on a large table, and Arrow does it without the interpreter's lock.
-    with ThreadPoolExecutor(MAX_THREADS) as pool:
+    with ThreadPoolExecutor(THREADS) as pool:
         for assigned in [pool.submit(grouping.assign, rows, strict, repeats) for grouping in groupings(spec)]:
             with reader.problems.gather():
                 attributes.append(assigned.result())

@@ -7,7 +7,7 @@ import numpy as np
 from fairness_core.data.rows import Rows
 from fairness_core.metrics.intervals import wilson
 from fairness_core.metrics.metric import Estimates
-from fairness_core.metrics.moments import effective_size
+from fairness_core.metrics.moments import dot, effective_size
 from fairness_core.metrics.row_metrics import RowMetric, Summary
 
 
@@ -16,11 +16,10 @@ class Auc(RowMetric):
     """DeLong's variance, turned into an effective size for a Wilson interval that stays within 0 and 1."""
 
     def summary(self, rows: Rows) -> Summary:
-        positives, negatives = float(rows.weight @ rows.actual), float(rows.weight @ (1 - rows.actual))
+        positives, negatives = dot(rows.weight, rows.actual), dot(rows.weight, 1 - rows.actual)
         if not positives or not negatives:
             return np.nan, 0, 0, 0
-        ties = _ties(rows)
-        auc, *moved = auc_influence(rows, None if ties[-1] == len(ties) - 1 else ties)
+        auc, *moved = auc_influence(rows, None if _rises(rows).all() else _ties(rows))
         sizes = effective_size(rows, rows.actual), effective_size(rows, 1 - rows.actual)
         scale = [np.sqrt(size / (size - 1)) if size > 1.5 else 1.0 for size in sizes]
         variance = _variance(rows, moved[0] * scale[0] + moved[1] * scale[1])
@@ -57,15 +56,19 @@ def auc_influence(rows: Rows, ranks: np.ndarray | None) -> tuple[float, np.ndarr
     negative = rows.weight - positive
     positives, negatives = positive.sum(), negative.sum()
     beaten = _share_below(negative, ranks)
-    auc = float(positive @ beaten / positives)
+    auc = dot(positive, beaten) / float(positives)
     beating = 1 - _share_below(positive, ranks)
     return auc, actual * (beaten - auc) / positives, (1 - actual) * (beating - auc) / negatives
 
 
 def _ties(rows: Rows) -> np.ndarray:
     """For rows in order of score, the rank of each one's score or band."""
+    return np.concatenate([[0], np.cumsum(_rises(rows))])
+
+
+def _rises(rows: Rows) -> np.ndarray:
     score = rows.band[0].predicted
-    return np.concatenate([[0], np.cumsum(score[1:] != score[:-1])])
+    return score[1:] != score[:-1]
 
 
 def _share_below(weight: np.ndarray, ranks: np.ndarray | None) -> np.ndarray:
@@ -81,4 +84,4 @@ def _variance(rows: Rows, moved: np.ndarray) -> float:
     if rows.dataset.tally is not None:
         return rows.summed_squares(moved)
     totals = rows.by_customer(rows.weight * moved)
-    return float(totals @ totals)
+    return dot(totals, totals)

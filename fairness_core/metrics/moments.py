@@ -9,6 +9,11 @@ import numpy as np
 from fairness_core.data.rows import Rows
 
 
+def dot(a: np.ndarray, b: np.ndarray) -> float:
+    """Not `@`: BLAS would wake its threads for each group, and they spin on the cores that other groups need."""
+    return float(np.einsum("i,i", a, b))
+
+
 def kish_size(total: float, squares: float) -> float:
     return total**2 / squares if squares else 0.0
 
@@ -18,7 +23,7 @@ def effective_size(rows: Rows, among: np.ndarray | None = None, by_customer: boo
     weight = rows.weight if among is None else rows.weight * among
     if rows.dataset.tally is None:
         weight = rows.by_customer(weight) if by_customer else weight
-        return kish_size(float(weight.sum()), float(weight @ weight))
+        return kish_size(float(weight.sum()), dot(weight, weight))
     counted = np.ones(len(rows)) if among is None else among
     return kish_size(float(weight.sum()), rows.summed_squares(counted, by_customer))
 
@@ -47,21 +52,21 @@ class _Residuals(NamedTuple):
 def ratio_moments(rows: Rows, top: np.ndarray, bottom: np.ndarray | None = None) -> Moments:
     """Σ top / Σ bottom and its standard error by the delta method, over independent customers."""
     weight = rows.weight
-    size = float(weight.sum() if bottom is None else weight @ bottom)
+    size = float(weight.sum()) if bottom is None else dot(weight, bottom)
     if not size:
         return Moments()
-    mean = float(weight @ top) / size
+    mean = dot(weight, top) / size
     residual = top - (mean if bottom is None else mean * bottom)
     weighted = weight * residual
     if rows.dataset.tally is None:
         totals = rows.by_customer(weighted)
         squares = totals**2
-        units, powers = len(totals), [squares.sum(), squares @ totals, squares @ squares]
+        units, powers = len(totals), [squares.sum(), dot(squares, totals), dot(squares, squares)]
     else:
         higher = [rows.weight_power(k) @ residual**k for k in (3, 4)]
         units, powers = rows.count, [max(rows.summed_squares(residual), 0), *higher]
     cases = effective_size(rows, bottom if bottom is not None and bottom.dtype == bool else None)
-    residuals = _Residuals(units, *map(float, (*powers, weighted @ residual)))
+    residuals = _Residuals(units, *map(float, (*powers, dot(weighted, residual))))
     return _moments(mean, size, cases, residuals, top.min() >= 0)
 
 

@@ -1,5 +1,7 @@
 """The analysis that always runs: every metric overall, by group, and between groups."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pandas as pd
 
@@ -10,11 +12,16 @@ from fairness_core.analysis.disparities.outcomes import outcome_notices, sensiti
 from fairness_core.analysis.disparities.tables import metric_tables, size_table
 from fairness_core.analysis.findings import Findings
 from fairness_core.analysis.study import Study
+from fairness_core.data.build import THREADS
 
 
 def run(study: Study) -> Findings:
     dataset, confidence = study.dataset, study.spec.confidence
-    tables, measured = metric_tables(study)
+    # With scores, each of these is a pass over every row, which NumPy makes without the interpreter's lock.
+    with ThreadPoolExecutor(THREADS) as pool:
+        curve = pool.submit(threshold_curve, study)
+        calibration = pool.submit(calibration_table, dataset, confidence)
+        tables, measured = metric_tables(study, pool)
     tables |= {
         "attributes": pd.DataFrame(attribute_rows(study, measured)),
         "comparisons": pd.DataFrame(study.judgement.comparisons),
@@ -25,8 +32,8 @@ def run(study: Study) -> Findings:
             ]
         ),
         "group_sizes": size_table(study),
-        "calibration": calibration_table(dataset, confidence),
-        "threshold_curve": threshold_curve(study).assign(
+        "calibration": calibration.result(),
+        "threshold_curve": curve.result().assign(
             current=dataset.cutoff.threshold if dataset.cutoff else np.nan
         ),
         "reject_inference": sensitivity_table(study),

@@ -1,6 +1,7 @@
 """The `overall`, `groups` and `disparities` tables."""
 
 from collections.abc import Iterator
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,7 +29,7 @@ class Measured:
     estimates: dict[Metric, Estimates]
 
 
-def metric_tables(study: Study) -> tuple[dict[str, pd.DataFrame], list[Measured]]:
+def metric_tables(study: Study, pool: Executor) -> tuple[dict[str, pd.DataFrame], list[Measured]]:
     dataset, spec = study.dataset, study.spec
     metrics = list(study.criteria.metrics.values())
     plans = [(label, view, metrics) for label, view in views(dataset)]
@@ -36,15 +37,15 @@ def metric_tables(study: Study) -> tuple[dict[str, pd.DataFrame], list[Measured]
         plans.append((None, dataset, [CLASS_ACCURACY]))
     overall, measured = [], []
     for label, view, wanted in plans:
-        everyone = measure(
-            view, None, [metric for metric in wanted if metric is not SHARE_OF_POSITIVES], spec
-        )
-        for name, estimates in everyone.items():
+        everyone = pool.submit(measure, view, None, [m for m in wanted if m is not SHARE_OF_POSITIVES], spec)
+        by_attribute = [
+            pool.submit(measure, view, each, wanted, spec, rests=study.references[each.name].index is None)
+            for each in dataset.attributes
+        ]
+        for name, estimates in everyone.result().items():
             overall.append({"class": label, "metric": name, **_figures(estimates, 1, spec.confidence)})
-        for attribute in dataset.attributes:
-            found = measure(
-                view, attribute, wanted, spec, rests=study.references[attribute.name].index is None
-            )
+        for attribute, pending in zip(dataset.attributes, by_attribute, strict=True):
+            found = pending.result()
             measured.append(
                 Measured(attribute, label, view, {metric: found[metric.name] for metric in wanted})
             )
