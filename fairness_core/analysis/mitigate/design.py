@@ -74,7 +74,8 @@ def design_matrix(terms: Sequence[Term], frame: pd.DataFrame) -> Any:
             places[:, 2 * i], places[:, 2 * i + 1] = start + bands, start + term.bands
         start += term.bands + 1
     problems.raise_any()
-    starts = np.arange(len(frame) + 1, dtype=np.int64) * places.shape[1]
+    # With wider starts than it needs, scipy would copy the places at that width.
+    starts = np.arange(len(frame) + 1, dtype=np.int32 if places.size < 2**31 else np.int64) * places.shape[1]
     return csr_array((values.ravel(), places.ravel(), starts), shape=(len(frame), start))
 
 
