@@ -1,6 +1,6 @@
 """Every analysis through Python, the command and the dashboard in Chromium, with peak memory.
 
-With no options it takes about half an hour. Each part can be run alone.
+With no options it takes about 35 minutes. Each part can be run alone.
 """
 
 import argparse
