@@ -12,6 +12,7 @@ from pathlib import Path
 import httpx
 import psutil
 import tomli_w
+from playwright.sync_api import TimeoutError as BrowserTimeout
 from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[2]
@@ -106,9 +107,17 @@ class Visitor:
 
     def choose(self, label, option):
         box = self.main.get_by_role("combobox", name=label).first
-        box.click()
-        box.fill(option)
-        self.page.get_by_role("option", name=option, exact=True).click()
+        # The list closes whenever the page scrolls, as it does while an expander is still opening.
+        for patience in (5000, PATIENCE):
+            box.click()
+            box.fill(option)
+            try:
+                self.page.get_by_role("option", name=option, exact=True).click(timeout=patience)
+                break
+            except BrowserTimeout:
+                if patience == PATIENCE:
+                    raise
+                box.blur()
         self.settle()
         box.blur()
         self.settle()

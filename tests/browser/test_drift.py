@@ -17,10 +17,10 @@ def test_a_batch_is_compared_with_its_baseline_and_held_to_a_table(visitor, deci
 
     visitor.upload("data", tmp_path / "june.csv")
     visitor.answer("Good news (favourable)")
-    visitor.main.get_by_text("Baseline for drift").click()
+    visitor.answer("Baseline for drift")
     visitor.upload("baseline", tmp_path / "january.csv")
     visitor.upload("rules", written(tmp_path, rules))
-    visitor.main.get_by_text("such as an LLM's reasons").click()
+    visitor.answer("such as an LLM's reasons")
     visitor.choose("Logged importances", "why")
     visitor.go("Checks")
     assert "The score has moved" in visitor.text
