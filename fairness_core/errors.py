@@ -39,6 +39,10 @@ class InputError(ValueError):
         return "\n".join([f"{len(self.problems)} problems:", *(f"- {p}" for p in self.problems)])
 
 
+class NotInstalled(InputError):
+    """An extra is missing, which is no mistake of the user's."""
+
+
 class NotApplicable(Exception):
     """An analysis cannot run on these inputs. The message says what it needs."""
 

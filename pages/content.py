@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from fairness_core.errors import InputError
-from fairness_core.ui.draw import draw_error
+from fairness_core.errors import InputError, NotInstalled
+from fairness_core.ui.draw import draw_error, plain
 from fairness_core.ui.forms.files import news
 from fairness_core.ui.page import open_page
 from fairness_core.ui.reviewing import tabs
@@ -26,5 +26,7 @@ for tab, fill in zip(page.tabs("review tab", list(TABS)), TABS.values(), strict=
             # Whatever is wrong here is mended here, and not on the audit's pages.
             try:
                 fill(Desk(page, fill.__name__))
+            except NotInstalled as lack:
+                st.info(plain(str(lack)), icon=":material/download:")
             except InputError as error:
                 draw_error(error)

@@ -1,6 +1,7 @@
 """Real schedulers, started and killed."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -113,6 +114,7 @@ def test_a_job_that_keeps_killing_its_scheduler_becomes_an_alert(site):
     assert "cut short" in site.standing.verdict.text and not site.history.unfinished()
 
 
+@pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed.")
 def test_the_curl_line_runs_a_monitor_and_nothing_does_without_the_token(site, start):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]

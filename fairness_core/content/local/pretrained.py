@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from importlib.util import find_spec
 from typing import Any
 
-from fairness_core.errors import InputError
+from fairness_core.errors import InputError, NotInstalled
 
 MAX_TOKENS = 512
 _EXTRA = ("torch", "transformers", "safetensors", "py3langid")
@@ -13,7 +13,7 @@ _EXTRA = ("torch", "transformers", "safetensors", "py3langid")
 
 def require_extra() -> None:
     if not all(map(find_spec, _EXTRA)):
-        raise InputError(
+        raise NotInstalled(
             "The local judges need libraries that are not installed.",
             'Install them: pip install ".[content]"',
         )
