@@ -18,7 +18,7 @@ def press(visit, label):
 
 def test_the_base_install_says_what_to_install_and_still_probes(session, monkeypatch):  # noqa: F811
     monkeypatch.setitem(sys.modules, "transformers", None)
-    assert "pip install" in open_tab(session, "Texts").app.error[0].value
-    assert "pip install" in open_tab(session, "Policy document").app.error[0].value
+    assert "pip install" in open_tab(session, "Texts").app.info[0].value
+    assert "pip install" in open_tab(session, "Policy document").app.info[0].value
     assert "offers none" in open_tab(session, "Images").app.info[0].value
     assert "Worse off: Black" in press(open_tab(session, "Probe a system"), "Probe").text

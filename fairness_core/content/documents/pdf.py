@@ -12,7 +12,7 @@ from fairness_core.content.documents.layout import parts_of
 from fairness_core.content.documents.parts import MAX_CHARACTERS, MAX_PAGES, Parsed, page_list, too_long
 from fairness_core.data.reading import Source
 from fairness_core.data.reading.raw import damaged
-from fairness_core.errors import InputError
+from fairness_core.errors import InputError, NotInstalled
 
 MAX_MEMORY = 2 << 30
 MAX_SECONDS = 600
@@ -53,7 +53,7 @@ def _is_unreadable(page: dict[str, Any]) -> bool:
 
 def _pages(source: Source) -> list[dict[str, Any]]:
     if not find_spec("pdfplumber"):
-        raise InputError(
+        raise NotInstalled(
             "Reading a PDF needs a library that is not installed.", 'Install it: pip install ".[content]"'
         )
     reader = Path(__file__).with_name("pdf_reader.py")
